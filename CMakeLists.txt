@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.20)
+project(vir VERSION 0.1.0 LANGUAGES C CXX) # LLVM's package runs C++ checks; vir itself is all C.
+
+option(VIR_WITH_LLVM "Build the LLVM emitter and the CPU device" ON)
+option(VIR_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# The interpreter and the constant folder must round each operation on its own.
+add_compile_options(-Wall -Wextra -ffp-contract=off $<$<BOOL:${VIR_WERROR}>:-Werror>)
+add_compile_definitions(_GNU_SOURCE VIR_VERSION="${PROJECT_VERSION}")
+
+file(GLOB_RECURSE vir_sources CONFIGURE_DEPENDS lib/*.c passes/*.c)
+set(vir_llvm_sources ${vir_sources})
+list(FILTER vir_sources EXCLUDE REGEX "/lib/(llvm|runtime/cpu)/")
+list(FILTER vir_llvm_sources INCLUDE REGEX "/lib/(llvm|runtime/cpu)/")
+
+add_library(vir STATIC ${vir_sources})
+target_include_directories(vir PUBLIC include PRIVATE lib .)
+target_link_libraries(vir PRIVATE m)
+
+if(VIR_WITH_LLVM AND vir_llvm_sources)
+  find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
+  find_package(Threads REQUIRED)
+  add_library(vir-llvm STATIC ${vir_llvm_sources})
+  target_include_directories(vir-llvm PRIVATE lib .)
+  target_include_directories(vir-llvm SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+  target_compile_definitions(vir-llvm INTERFACE VIR_WITH_LLVM)
+  target_link_libraries(vir-llvm PUBLIC vir PRIVATE LLVM Threads::Threads)
+endif()

@@ -1,0 +1,13 @@
+/* Targets: named sets of capabilities. */
+#ifndef VIR_TARGET_H
+#define VIR_TARGET_H
+
+#include "vir/context.h"
+
+/* Lives as long as the context. */
+typedef struct vir_target vir_target;
+
+/* `text` is "cpu" (the host) or "cpu:MODEL", then any number of "+CAPABILITY" and "-CAPABILITY". */
+VIR_API vir_status vir_target_parse(const vir_target **out, vir_context *context, const char *text);
+
+#endif

@@ -1,0 +1,110 @@
+#include "analysis/effects.h"
+
+/* The funcs that a call reaches. A list, not recursion: the chain of calls may be long. */
+typedef struct call_search {
+  vir_arena *scratch;
+  vir_map seen;
+  VIR_LIST(const vir_func *) unvisited;
+  unsigned flags;
+} call_search;
+
+typedef struct analysis {
+  const vir_func *func;
+  vir_effect_table table;
+  uint64_t *buffer_bit; /* By the id of a root; 0 until it is first accessed. */
+  unsigned buffer_count;
+  call_search calls;
+} analysis;
+
+static void merge(vir_effects *into, vir_effects other) {
+  into->flags |= other.flags;
+  into->reads |= other.reads;
+  into->writes |= other.writes;
+  into->size += other.size;
+}
+
+static uint64_t buffer_bit(analysis *a, const vir_value *buffer) {
+  if (a->func->kind == VIR_FUNC) /* Its caller may pass one buffer twice. */
+    return 1;
+  uint64_t *bit = &a->buffer_bit[vir_buffer_root(buffer)->id];
+  if (!*bit)
+    *bit = UINT64_C(1) << (a->buffer_count++ % 64);
+  return *bit;
+}
+
+static unsigned own_flags(const vir_value *inst) {
+  switch (inst->op) {
+  case VIR_OP_GLOBAL_ID: return VIR_EFFECT_READS_LOCAL | VIR_EFFECT_READS_GROUP;
+  case VIR_OP_LOCAL_ID: return VIR_EFFECT_READS_LOCAL;
+  case VIR_OP_GROUP_ID: return VIR_EFFECT_READS_GROUP;
+  case VIR_OP_SHARED: return VIR_EFFECT_SHARED;
+  case VIR_OP_RETURN: return VIR_EFFECT_RETURNS;
+  case VIR_OP_TRAP:
+  case VIR_OP_LAUNCH:
+  case VIR_OP_FOREIGN: return VIR_EFFECT_OPAQUE;
+  default:
+    return (vir_op_is(inst->op, VIR_SYNCS) ? VIR_EFFECT_SYNCS : 0) |
+           (vir_op_is(inst->op, VIR_SUBGROUP) ? VIR_EFFECT_SUBGROUP : 0) |
+           (vir_ops[inst->op].rule == VIR_RULE_ATOMIC ? VIR_EFFECT_ATOMIC : 0) |
+           (vir_is_loop(inst) ? VIR_EFFECT_LOOPS : 0);
+  }
+}
+
+static void search_inst(const vir_value *inst, void *data) {
+  call_search *s = data;
+  s->flags |= own_flags(inst);
+  if (inst->op != VIR_OP_CALL)
+    return;
+  uintptr_t key = (uintptr_t)inst->callee;
+  void **seen = vir_map_slot(s->scratch, &s->seen, &key, sizeof key);
+  if (!*seen)
+    VIR_PUSH(s->scratch, s->unvisited, inst->callee);
+  *seen = s;
+}
+
+/* The flags of all funcs that the calls so far have reached, so each func is searched once. */
+static unsigned call_flags(call_search *s, const vir_value *call) {
+  search_inst(call, s);
+  while (s->unvisited.count)
+    vir_walk(s->unvisited.items[--s->unvisited.count]->body->region, search_inst, s);
+  return s->flags;
+}
+
+static vir_effects analyze_region(analysis *a, const vir_region *region) {
+  VIR_EACH_INST(inst, region) {
+    vir_effects effects = {.flags = own_flags(inst), .size = 1};
+    if (vir_op_is(inst->op, VIR_READS))
+      effects.reads = buffer_bit(a, vir_arg(inst, 0));
+    if (vir_op_is(inst->op, VIR_WRITES))
+      effects.writes = buffer_bit(a, vir_arg(inst, 0));
+    if (inst->op == VIR_OP_CALL) {
+      effects.flags = call_flags(&a->calls, inst);
+      effects.reads = effects.writes = UINT64_MAX;
+    }
+    VIR_EACH_REGION(inner, inst)
+      merge(&effects, analyze_region(a, inner));
+    a->table.of[inst->id] = effects;
+  }
+  return vir_region_effects(&a->table, region);
+}
+
+vir_effect_table vir_analyze_effects(const vir_func *func) {
+  analysis a = {.func = func,
+                .table.of = VIR_SIDE_ARRAY(func->body, vir_effects),
+                .buffer_bit = VIR_SIDE_ARRAY(func->body, uint64_t),
+                .calls.scratch = &func->module->context->scratch};
+  a.table.all = analyze_region(&a, func->body->region);
+  return a.table;
+}
+
+vir_effects vir_region_effects(const vir_effect_table *table, const vir_region *region) {
+  vir_effects effects = {0};
+  VIR_EACH_INST(inst, region)
+    merge(&effects, table->of[inst->id]);
+  return effects;
+}
+
+bool vir_may_clobber(const vir_effect_table *table, vir_effects during, vir_effects reader) {
+  bool sees_other_lanes = during.flags & (VIR_EFFECT_SYNCS | VIR_EFFECT_ATOMIC);
+  return (reader.reads & (sees_other_lanes ? table->all.writes : during.writes)) != 0;
+}

@@ -1,0 +1,215 @@
+#include "ir/builder.h"
+
+#include "ir/number.h"
+#include "ir/typing.h"
+
+#include <string.h>
+
+static vir_value *new_value(vir_builder *b, vir_op op, const vir_type *type) {
+  if (b->body->value_count == VIR_MAX_VALUES)
+    VIR_REFUSE(b->func, b, "'%s' grows past the limit of %d values\nnote: split it into smaller kernels", b->func->name,
+               VIR_MAX_VALUES);
+  vir_value *value = VIR_NEW(&b->body->arena, vir_value, 1);
+  *value = (vir_value){.op = op, .id = b->body->value_count++, .type = type, .parent = b->region, .loc = b->loc};
+  return value;
+}
+
+static vir_values body_values(vir_builder *b, uint32_t count) {
+  return (vir_values){VIR_NEW(&b->body->arena, vir_value *, count), count};
+}
+
+vir_values vir_new_values(vir_builder *b, uint32_t count) {
+  return (vir_values){VIR_NEW(&b->context->scratch, vir_value *, count), count};
+}
+
+vir_values vir_prepend(vir_builder *b, vir_value *first, vir_values rest) {
+  vir_values all = vir_new_values(b, rest.count + 1);
+  all.items[0] = first;
+  for (uint32_t i = 0; i < rest.count; i++)
+    all.items[i + 1] = rest.items[i];
+  return all;
+}
+
+/* A copy of `inst` that is in no region's list yet. */
+static vir_value *new_inst(vir_builder *b, const vir_value *inst) {
+  vir_value *copy = new_value(b, inst->op, inst->type);
+  copy->args = body_values(b, inst->args.count);
+  for (uint32_t i = 0; i < inst->args.count; i++)
+    copy->args.items[i] = inst->args.items[i];
+  copy->imm = inst->imm;
+  copy->combine = inst->combine;
+  copy->inbounds = inst->inbounds;
+  copy->text = inst->text;
+  copy->callee = inst->callee;
+  return copy;
+}
+
+static void link_inst(vir_region *region, vir_value *inst) {
+  *(region->last ? &region->last->next : &region->first) = inst;
+  region->last = inst;
+}
+
+/* Gives `inst` results of the types of `like`. */
+static void add_results(vir_builder *b, vir_value *inst, vir_values like) {
+  inst->results = body_values(b, like.count);
+  for (uint32_t i = 0; i < like.count; i++) {
+    vir_value *result = inst->results.items[i] = new_value(b, VIR_OP_RESULT, like.items[i]->type);
+    result->imm = i;
+    result->owner = inst;
+    result->loc = inst->loc;
+  }
+}
+
+vir_value *vir_append(vir_builder *b, const vir_value *inst) {
+  vir_value *copy = new_inst(b, inst);
+  if (inst->op == VIR_OP_CALL)
+    add_results(b, copy, inst->callee->body->region->last->args);
+  link_inst(b->region, copy);
+  return copy;
+}
+
+static void check(vir_builder *b, vir_value *inst) {
+  inst->loc = b->loc;
+  inst->parent = b->region;
+  inst->type = vir_infer_type(b->func, inst);
+}
+
+vir_value *vir_emit(vir_builder *b, vir_value inst) {
+  check(b, &inst);
+  vir_value *replacement = b->hook ? b->hook(b, &inst) : NULL;
+  return replacement ? replacement : vir_append(b, &inst);
+}
+
+vir_value *vir_const(vir_builder *b, const vir_type *type, uint64_t bits) {
+  uint64_t key[] = {(uintptr_t)type, bits & vir_lane_mask(type)};
+  void **slot = vir_map_slot(&b->body->arena, &b->body->constants, key, sizeof key);
+  if (!*slot) {
+    vir_value *constant = new_value(b, VIR_OP_CONST, type);
+    constant->imm = key[1];
+    constant->parent = NULL;
+    *slot = constant;
+  }
+  return *slot;
+}
+
+vir_value *vir_const_float(vir_builder *b, const vir_type *type, double value) {
+  return vir_const(b, type, vir_float_bits(type, value));
+}
+
+static void open_region(vir_builder *b, vir_value *owner, uint32_t param_count) {
+  vir_region *region = VIR_NEW(&b->body->arena, vir_region, 1);
+  region->owner = owner;
+  region->params = body_values(b, param_count);
+  if (owner) {
+    region->depth = owner->parent->depth + 1;
+    owner->regions[owner->regions[0] != NULL] = region;
+  }
+  if (region->depth > VIR_MAX_DEPTH)
+    VIR_REFUSE(b->func, b, "regions nest deeper than the limit of %d", VIR_MAX_DEPTH);
+  b->region = region;
+}
+
+static vir_value *set_param(vir_builder *b, uint32_t index, const vir_type *type) {
+  vir_value *param = b->region->params.items[index] = new_value(b, VIR_OP_PARAM, type);
+  param->imm = index;
+  return param;
+}
+
+static void close_region(vir_builder *b, vir_values yields) {
+  vir_value yield = {.op = VIR_OP_YIELD, .args = yields};
+  check(b, &yield);
+  vir_append(b, &yield);
+}
+
+vir_values vir_begin_body(vir_builder *b, vir_func *func) {
+  *b = (vir_builder){
+      .context = func->module->context, .func = func, .body = vir_func_open_draft(func), .loc = func->loc};
+  open_region(b, NULL, (uint32_t)func->params.count);
+  b->body->region = b->region;
+  for (uint32_t i = 0; i < func->params.count; i++) {
+    const vir_param_info *info = &func->params.items[i].info;
+    vir_value *param =
+        set_param(b, i, info->role == VIR_ROLE_SCALAR ? info->type : vir_buffer_type(b->context, info->type));
+    param->name = info->name;
+    param->loc = func->params.items[i].loc;
+  }
+  return b->region->params;
+}
+
+void vir_end_body(vir_builder *b, vir_values results) {
+  close_region(b, results);
+  vir_func_commit_draft(b->func);
+}
+
+vir_value *vir_begin(vir_builder *b, vir_value inst) {
+  check(b, &inst);
+  vir_value *op = new_inst(b, &inst);
+  vir_values inits = op->op == VIR_OP_IF ? VIR_NO_VALUES : vir_loop_inits(op);
+  uint32_t indices = op->op == VIR_OP_FOR || op->op == VIR_OP_LANES;
+  open_region(b, op, indices + inits.count);
+  if (indices)
+    set_param(b, 0, &vir_u32);
+  for (uint32_t i = 0; i < inits.count; i++)
+    set_param(b, indices + i, inits.items[i]->type);
+  return op;
+}
+
+vir_value *vir_begin_if(vir_builder *b, vir_value *condition) {
+  return vir_begin(b, (vir_value){.op = VIR_OP_IF, .args = VIR_VALUES(condition)});
+}
+
+vir_value *vir_begin_for(vir_builder *b, vir_value *from, vir_value *to, uint32_t step, vir_values inits) {
+  return vir_begin(b,
+                   (vir_value){.op = VIR_OP_FOR, .args = vir_prepend(b, from, vir_prepend(b, to, inits)), .imm = step});
+}
+
+vir_value *vir_begin_while(vir_builder *b, vir_value *condition, vir_values inits) {
+  return vir_begin(b, (vir_value){.op = VIR_OP_WHILE, .args = vir_prepend(b, condition, inits)});
+}
+
+vir_value *vir_begin_lanes(vir_builder *b, vir_value *from, vir_value *to) {
+  return vir_begin(b, (vir_value){.op = VIR_OP_LANES, .args = VIR_VALUES(from, to), .imm = 1});
+}
+
+void vir_else(vir_builder *b, vir_values yields) {
+  close_region(b, yields);
+  open_region(b, b->region->owner, 0);
+}
+
+vir_values vir_end(vir_builder *b, vir_values yields) {
+  vir_value *op = b->region->owner;
+  if (op->op == VIR_OP_IF && !op->regions[1]) {
+    vir_else(b, yields);
+    yields = VIR_NO_VALUES;
+  }
+  close_region(b, yields);
+  b->region = op->parent;
+  add_results(b, op, op->op == VIR_OP_IF ? yields : vir_loop_inits(op));
+  link_inst(b->region, op);
+  return op->results;
+}
+
+static vir_value *retype(vir_builder *b, vir_op op, vir_value *x, const vir_type *type) {
+  return x->type == type ? x : vir_build_typed(b, op, type, VIR_VALUES(x));
+}
+
+vir_value *vir_convert(vir_builder *b, vir_value *x, const vir_type *lane_type) {
+  return retype(b, VIR_OP_CONVERT, x, vir_vector_type(b->context, lane_type, x->type->lanes));
+}
+
+vir_value *vir_bitcast(vir_builder *b, vir_value *x, const vir_type *lane_type) {
+  return retype(b, VIR_OP_BITCAST, x, vir_vector_type(b->context, lane_type, x->type->lanes));
+}
+
+vir_value *vir_splat(vir_builder *b, vir_value *x, uint32_t lanes) {
+  const vir_type *type = vir_vector_type(b->context, vir_lane_type(x->type), lanes);
+  return vir_is_const(x) ? vir_const(b, type, x->imm) : retype(b, VIR_OP_SPLAT, x, type);
+}
+
+vir_value *vir_view(vir_builder *b, vir_value *buffer, const vir_type *element) {
+  return retype(b, VIR_OP_VIEW, buffer, vir_buffer_type(b->context, element));
+}
+
+vir_value *vir_shared(vir_builder *b, const vir_type *element, uint32_t count) {
+  return vir_build_typed(b, VIR_OP_SHARED, vir_buffer_type(b->context, element), VIR_VALUES(vir_const_u32(b, count)));
+}

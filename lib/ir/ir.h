@@ -1,0 +1,220 @@
+/* The IR: a module of functions, each a tree of regions that hold instructions in SSA form.
+ *
+ * A body is never edited. A pass builds a new one from the old (rewrite.h), so there are no use lists, and what a pass
+ * knows about values lies in side arrays indexed by their ids.
+ *
+ * Names and texts are UTF-8 C strings, in which a NUL character is kept as the two bytes C0 80. */
+#ifndef VIR_IR_IR_H
+#define VIR_IR_IR_H
+
+#include "ir/op.h"
+#include "vir/module.h"
+
+enum {
+  VIR_MAX_DEPTH = 512,          /* Regions inside regions. */
+  VIR_MAX_VALUES = 1 << 23,     /* In one function. */
+  VIR_MAX_WORKGROUP = 1 << 16,  /* Lanes in a workgroup. */
+  VIR_MAX_SHARED_SIZE = 1 << 26 /* Bytes of shared memory in a kernel. */
+};
+#define VIR_MAX_GRID_LANES (UINT32_C(1) << 31) /* Along one axis. */
+
+typedef struct vir_value vir_value;
+typedef struct vir_region vir_region;
+
+typedef struct vir_values {
+  vir_value **items;
+  uint32_t count;
+} vir_values;
+#define VIR_VALUES(...)                                                                                                \
+  ((vir_values){(vir_value *[]){__VA_ARGS__}, sizeof((vir_value *[]){__VA_ARGS__}) / sizeof(vir_value *)})
+#define VIR_NO_VALUES ((vir_values){NULL, 0})
+
+/* All but the first `count`. */
+static inline vir_values vir_values_after(vir_values values, uint32_t count) {
+  return count < values.count ? (vir_values){values.items + count, values.count - count} : VIR_NO_VALUES;
+}
+
+/* An instruction, which is also the value that it gives; or a constant, a parameter or a result. */
+struct vir_value {
+  vir_op op;
+  uint32_t id;          /* Dense within the body. */
+  const vir_type *type; /* void for an op that gives nothing, or that gives `results`. */
+  vir_values args;
+
+  /* The bits of a constant's lanes, the index of a parameter or a result, an axis, or the step of a `for`. */
+  uint64_t imm;
+  vir_op combine;   /* Of a VIR_COMBINES op. */
+  bool inbounds;    /* Of an access: each element that it touches exists. prove-bounds trusts none that it is given. */
+  const char *text; /* Of a VIR_TEXT op. */
+  vir_func *callee; /* Of a call or a launch. The three operands after a launch's arguments, if any, are its grid. */
+
+  vir_region *regions[2]; /* An `if` has two, a loop one. */
+  vir_values results;     /* Of an op with regions, or a call. */
+  vir_value *owner;       /* Of a result: the op that gives it. */
+
+  vir_region *parent; /* NULL for a constant. */
+  vir_value *next;
+  const char *name; /* A hint that need not be unique, or NULL. */
+  vir_loc loc;
+};
+
+/* A list of instructions, of which the last is a yield.
+ *
+ *   op      operands           parameters         yields              results
+ *   if      condition          none               results             results
+ *   for     from, to, carried  index, carried     carried             carried
+ *   while   condition, carried carried            condition, carried  carried
+ *   lanes   from, to           index              nothing             none
+ *   (body)                     the function's     a func's results
+ */
+struct vir_region {
+  vir_value *owner; /* NULL for a function's body. */
+  vir_values params;
+  vir_value *first, *last;
+  uint32_t depth; /* 0 for a function's body. */
+};
+
+/* Every instruction but the yield. */
+#define VIR_EACH_INST(inst, region)                                                                                    \
+  for (const vir_value *inst = (region)->first; (inst)->op != VIR_OP_YIELD; (inst) = (inst)->next)
+#define VIR_EACH_REGION(region, inst)                                                                                  \
+  for (const vir_region *region = (inst)->regions[0]; region;                                                          \
+       (region) = (region) == (inst)->regions[0] ? (inst)->regions[1] : NULL)
+
+typedef struct vir_body {
+  vir_arena arena; /* Holds all that is in the body. */
+  vir_region *region;
+  uint32_t value_count;
+  vir_map constants;
+} vir_body;
+
+/* What a wire file says about a buffer's memory. None of it changes a result; all zeros is the default. */
+typedef struct vir_memory_hints {
+  enum vir_memory_kind {
+    VIR_MEMORY_DEFAULT,
+    VIR_MEMORY_GLOBAL,
+    VIR_MEMORY_SHARED,
+    VIR_MEMORY_UNIFORM,
+    VIR_MEMORY_LOCAL,
+    VIR_MEMORY_READONLY,
+    VIR_MEMORY_PUSH,
+    VIR_MEMORY_PERSISTENT,
+  } kind;
+  enum vir_locality { VIR_LOCALITY_TEMPORAL, VIR_LOCALITY_STREAMING, VIR_LOCALITY_RANDOM } locality;
+  bool coalesces;
+  uint8_t coalesce_axis;
+  uint32_t alignment;
+} vir_memory_hints;
+
+typedef struct vir_param {
+  vir_param_info info;
+  uint32_t binding; /* The slot that a host binds it to; by default its index. */
+  bool sizes_grid;  /* An inferred grid covers this `in` buffer too, as it covers the results. */
+  vir_memory_hints hints;
+  vir_loc loc;
+} vir_param;
+
+typedef enum vir_func_kind {
+  VIR_FUNC,    /* Called by kernels, and inlined into them. It computes in its caller's float mode. */
+  VIR_KERNEL,  /* Runs once for each lane of a grid. */
+  VIR_TASK,    /* A kernel lowered for a CPU: runs once, on one thread, for a span of workgroups along x. */
+  VIR_PROGRAM, /* Runs once, on the host, and launches kernels. */
+} vir_func_kind;
+
+typedef enum vir_float_mode {
+  VIR_FLOAT_FLUSH = 1 << 0,    /* f32 arithmetic reads and gives subnormals as zeros of the same sign. */
+  VIR_FLOAT_CONTRACT = 1 << 1, /* A multiplication and an addition may be rounded once. */
+  VIR_FLOAT_REASSOC = 1 << 2,  /* Sums and products may be reordered. */
+} vir_float_mode;
+
+struct vir_func {
+  vir_module *module;
+  vir_func *next;
+  vir_func_kind kind;
+  const char *name;
+  vir_loc loc;
+  VIR_LIST(vir_param) params;
+
+  uint32_t workgroup[3];
+  uint32_t max_grid[3]; /* Workgroups from this id on do not run. 0 is no bound. */
+  uint32_t min_lanes;   /* An inferred grid has at least this many lanes. */
+  uint32_t grain;       /* Of a task: each span starts at a multiple of it. */
+  bool serial;          /* Of a task: its spans must run one after another. */
+  unsigned float_mode;
+
+  vir_body *body;
+  vir_body *draft; /* The body being built. It is here so that a failure cannot leak it. */
+};
+
+struct vir_module {
+  vir_context *context;
+  vir_arena arena; /* Holds the functions, names, texts and the source. */
+  vir_source source;
+  vir_func *first, *last;
+  vir_module *origin; /* Of a clone: the module in whose arena its names lie. */
+  uint32_t references;
+};
+
+#define VIR_EACH_FUNC(func, module) for (vir_func *func = (module)->first; func; (func) = (func)->next)
+
+/* Stores the module in *out before anything can fail, so that the caller can free it. `source_name` is copied. */
+void vir_module_new(vir_module **out, vir_context *context, const char *source_name);
+
+/* Appends a function with no body yet, a workgroup of one lane and no other attribute. `name` is copied. */
+vir_func *vir_func_new(vir_module *module, vir_func_kind kind, const char *name, vir_loc loc);
+/* `param.info.name` must live as long as the module. Parameters come before the body. */
+void vir_func_add_param(vir_func *func, vir_param param);
+/* Drops the functions for which `keep` is false. */
+void vir_module_retain_funcs(vir_module *module, bool (*keep)(const vir_func *func, void *data), void *data);
+
+/* Gives the function an empty draft, and later makes that its body. */
+vir_body *vir_func_open_draft(vir_func *func);
+void vir_func_commit_draft(vir_func *func);
+
+/* The entry of vir_module_find_entry; fails if there is none. */
+vir_func *vir_find_entry(const vir_module *module, const char *name);
+
+const char *vir_func_kind_name(vir_func_kind kind);
+
+static inline uint32_t vir_workgroup_lanes(const vir_func *func) {
+  return func->workgroup[0] * func->workgroup[1] * func->workgroup[2];
+}
+
+static inline vir_value *vir_arg(const vir_value *inst, uint32_t index) { return inst->args.items[index]; }
+static inline bool vir_is_const(const vir_value *value) { return value->op == VIR_OP_CONST; }
+static inline bool vir_is_const_of(const vir_value *value, uint64_t bits) {
+  return vir_is_const(value) && value->imm == bits;
+}
+
+/* The parts of a `for`, a `while` or a `lanes`. */
+static inline bool vir_is_loop(const vir_value *inst) { return inst->regions[0] && inst->op != VIR_OP_IF; }
+static inline vir_value *vir_loop_index(const vir_value *loop) { return loop->regions[0]->params.items[0]; }
+static inline vir_values vir_loop_inits(const vir_value *loop) {
+  return vir_values_after(loop->args, loop->op == VIR_OP_WHILE ? 1 : 2);
+}
+static inline vir_values vir_loop_carried(const vir_value *loop) {
+  return vir_values_after(loop->regions[0]->params, loop->op == VIR_OP_WHILE ? 0 : 1);
+}
+static inline vir_values vir_loop_nexts(const vir_value *loop) {
+  return vir_values_after(loop->regions[0]->last->args, loop->op == VIR_OP_WHILE ? 1 : 0);
+}
+
+/* The parameter, `shared` or `alloc` whose bytes a buffer is. */
+const vir_value *vir_buffer_root(const vir_value *buffer);
+
+/* Calls `visit` on each instruction of the region, yields included, before those inside it. */
+void vir_walk(const vir_region *region, void (*visit)(const vir_value *inst, void *data), void *data);
+
+/* A side array with an item for each value of a body, in scratch memory. */
+#define VIR_SIDE_ARRAY(body, type) VIR_NEW(&(body)->arena.context->scratch, type, (body)->value_count)
+
+/* Refuses the input, at the place of `inst`. */
+#define VIR_REFUSE(func, inst, ...) vir_fail_at(&(func)->module->source, (inst)->loc, VIR_ERROR_INPUT, __VA_ARGS__)
+
+/* Fails a run that has reached `trap`, in the same words on every device. */
+_Noreturn void vir_fail_trap(const vir_func *func, const vir_value *trap, uint32_t address);
+
+/* The text of the trap at a divergent barrier. Its address is 0. */
+#define VIR_DIVERGENT_BARRIER "only some live lanes of the workgroup reach this barrier"
+
+#endif

@@ -1,0 +1,106 @@
+/* The life of modules, functions and bodies. */
+#include "ir/ir.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void vir_module_new(vir_module **out, vir_context *context, const char *source_name) {
+  vir_module *module = malloc(sizeof *module);
+  if (!module)
+    vir_fail_memory(context);
+  *module = (vir_module){.context = context, .arena = {.context = context}, .references = 1};
+  *out = module;
+  module->source =
+      (vir_source){.context = context, .name = vir_format(&module->arena, "%s", source_name), .first_line = 1};
+}
+
+static void free_body(vir_body *body) {
+  if (body)
+    vir_arena_free(&body->arena);
+  free(body);
+}
+
+void vir_module_retain_funcs(vir_module *module, bool (*keep)(const vir_func *func, void *data), void *data) {
+  vir_func **link = &module->first;
+  module->last = NULL;
+  VIR_EACH_FUNC(func, module) {
+    if (keep(func, data)) {
+      *link = module->last = func;
+      link = &func->next;
+    } else {
+      free_body(func->body);
+      free_body(func->draft);
+    }
+  }
+  *link = NULL;
+}
+
+static bool keep_none(const vir_func *func, void *data) {
+  (void)func, (void)data;
+  return false;
+}
+
+void vir_module_free(vir_module *module) {
+  while (module && --module->references == 0) {
+    vir_module *origin = module->origin;
+    vir_module_retain_funcs(module, keep_none, NULL);
+    vir_arena_free(&module->arena);
+    free(module);
+    module = origin;
+  }
+}
+
+vir_func *vir_func_new(vir_module *module, vir_func_kind kind, const char *name, vir_loc loc) {
+  vir_func *func = VIR_NEW(&module->arena, vir_func, 1);
+  *func = (vir_func){.module = module,
+                     .kind = kind,
+                     .name = vir_format(&module->arena, "%s", name),
+                     .loc = loc,
+                     .workgroup = {1, 1, 1},
+                     .grain = 1};
+  *(module->last ? &module->last->next : &module->first) = func;
+  module->last = func;
+  return func;
+}
+
+void vir_func_add_param(vir_func *func, vir_param param) { VIR_PUSH(&func->module->arena, func->params, param); }
+
+vir_body *vir_func_open_draft(vir_func *func) {
+  free_body(func->draft);
+  func->draft = malloc(sizeof(vir_body));
+  if (!func->draft)
+    vir_fail_memory(func->module->context);
+  *func->draft = (vir_body){.arena = {.context = func->module->context}};
+  return func->draft;
+}
+
+void vir_func_commit_draft(vir_func *func) {
+  free_body(func->body);
+  func->body = func->draft;
+  func->draft = NULL;
+}
+
+const char *vir_func_kind_name(vir_func_kind kind) {
+  static const char *const names[] = {
+      [VIR_FUNC] = "func", [VIR_KERNEL] = "kernel", [VIR_TASK] = "task", [VIR_PROGRAM] = "program"};
+  return names[kind];
+}
+
+const vir_value *vir_buffer_root(const vir_value *buffer) {
+  while (buffer->op == VIR_OP_VIEW)
+    buffer = vir_arg(buffer, 0);
+  return buffer;
+}
+
+void vir_walk(const vir_region *region, void (*visit)(const vir_value *inst, void *data), void *data) {
+  for (const vir_value *inst = region->first; inst; inst = inst->next) {
+    visit(inst, data);
+    VIR_EACH_REGION(inner, inst)
+      vir_walk(inner, visit, data);
+  }
+}
+
+void vir_fail_trap(const vir_func *func, const vir_value *trap, uint32_t address) {
+  vir_fail_at(&func->module->source, trap->loc, VIR_ERROR_TRAP, "trap in '%s' at address %u: %s", func->name, address,
+              trap->text);
+}

@@ -1,0 +1,105 @@
+#include "ir/type.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define SCALAR_TYPES(X)                                                                                                \
+  X(bool, BOOL, 1, false)                                                                                              \
+  X(u4, INT, 4, false) X(u8, INT, 8, false) X(u16, INT, 16, false) X(u32, INT, 32, false) X(u64, INT, 64, false)       \
+      X(i4, INT, 4, true) X(i8, INT, 8, true) X(i16, INT, 16, true) X(i32, INT, 32, true) X(i64, INT, 64, true)        \
+          X(fp4, FLOAT, 4, false) X(nf4, FLOAT, 4, false) X(f8e4m3, FLOAT, 8, false) X(f8e5m2, FLOAT, 8, false)        \
+              X(f16, FLOAT, 16, false) X(bf16, FLOAT, 16, false) X(f32, FLOAT, 32, false) X(f64, FLOAT, 64, false)
+
+#define DEFINE(id, kind_, bits_, sign)                                                                                 \
+  const vir_type vir_##id = {.kind = VIR_TYPE_##kind_, .name = #id, .bits = (bits_), .is_signed = (sign), .lanes = 1};
+#define ADDRESS(id, ...) &vir_##id,
+SCALAR_TYPES(DEFINE)
+static const vir_type *const scalars[] = {SCALAR_TYPES(ADDRESS)};
+
+const vir_type vir_void = {.kind = VIR_TYPE_VOID, .name = "void", .lanes = 1};
+
+const vir_type *vir_scalar_type_named(const char *name, size_t length) {
+  for (size_t i = 0; i < VIR_COUNT(scalars); i++)
+    if (strlen(scalars[i]->name) == length && memcmp(scalars[i]->name, name, length) == 0)
+      return scalars[i];
+  return NULL;
+}
+
+const vir_type *vir_int_type(uint64_t bits, bool is_signed) {
+  for (size_t i = 0; i < VIR_COUNT(scalars); i++)
+    if (scalars[i]->kind == VIR_TYPE_INT && scalars[i]->bits == bits && scalars[i]->is_signed == is_signed)
+      return scalars[i];
+  return NULL;
+}
+
+static const vir_type *intern(vir_context *context, vir_type type) {
+  size_t length = strlen(type.name);
+  void **slot = vir_map_slot(&context->arena, &context->types, type.name, length);
+  if (!*slot) {
+    vir_type *copy = VIR_NEW(&context->arena, vir_type, 1);
+    *copy = type;
+    copy->name = vir_copy_bytes(&context->arena, type.name, length);
+    *slot = copy;
+  }
+  return *slot;
+}
+
+const vir_type *vir_vector_type(vir_context *context, const vir_type *element, uint32_t lanes) {
+  if (lanes == 1)
+    return element;
+  const char *name = vir_format(&context->scratch, "%sx%u", element->name, lanes);
+  return intern(
+      context,
+      (vir_type){
+          .kind = VIR_TYPE_VECTOR, .name = name, .bits = element->bits * lanes, .lanes = lanes, .element = element});
+}
+
+const vir_type *vir_buffer_type(vir_context *context, const vir_type *element) {
+  const char *name = vir_format(&context->scratch, "%s[]", element->name);
+  return intern(context, (vir_type){.kind = VIR_TYPE_BUFFER, .name = name, .lanes = 1, .element = element});
+}
+
+static const char *sharing_name(vir_arena *arena, vir_sharing sharing) {
+  switch (sharing.kind) {
+  case VIR_SHARING_NONE: break;
+  case VIR_SHARING_TENSOR: return "tensor";
+  case VIR_SHARING_CHANNEL: return vir_format(arena, "channel(%u)", sharing.parameter);
+  case VIR_SHARING_GROUP: return vir_format(arena, "group(%u)", sharing.parameter);
+  }
+  return "none";
+}
+
+const vir_type *vir_quantized_type(vir_context *context, const vir_type *storage, vir_sharing scale,
+                                   vir_sharing zero_point) {
+  vir_arena *scratch = &context->scratch;
+  const char *name = vir_format(scratch, "quantized<%s, scale %s, zero_point %s>", storage->name,
+                                sharing_name(scratch, scale), sharing_name(scratch, zero_point));
+  return intern(context, (vir_type){.kind = VIR_TYPE_QUANTIZED,
+                                    .name = name,
+                                    .bits = storage->bits,
+                                    .lanes = 1,
+                                    .element = storage,
+                                    .scale = scale,
+                                    .zero_point = zero_point});
+}
+
+const vir_type *vir_opaque_type(vir_context *context, const char *label, uint64_t bits) {
+  const char *name = vir_format(&context->scratch, "opaque<%s, %" PRIu64 ">", label, bits);
+  return intern(context, (vir_type){.kind = VIR_TYPE_OPAQUE, .name = name, .bits = bits, .lanes = 1});
+}
+
+uint64_t vir_size_of(const vir_type *element, uint32_t count) {
+  uint64_t bits = 0;
+  return __builtin_mul_overflow(element->bits, count, &bits) ? UINT64_MAX : bits / 8 + (bits % 8 != 0);
+}
+
+uint32_t vir_length_of(const vir_type *element, size_t size) {
+  return element->bits ? (uint32_t)((uint64_t)size * 8 / element->bits) : 0;
+}
+
+vir_type_kind vir_type_get_kind(const vir_type *type) { return type->kind; }
+const char *vir_type_get_name(const vir_type *type) { return type->name; }
+uint64_t vir_type_get_bits(const vir_type *type) { return type->bits; }
+bool vir_type_is_signed(const vir_type *type) { return type->is_signed; }
+uint32_t vir_type_get_lanes(const vir_type *type) { return type->lanes; }
+const vir_type *vir_type_get_element(const vir_type *type) { return type->element; }

@@ -1,0 +1,63 @@
+/* Types. The scalar ones are constants; the others are interned in a context by their names. */
+#ifndef VIR_IR_TYPE_H
+#define VIR_IR_TYPE_H
+
+#include "support/context.h"
+#include "vir/type.h"
+
+enum { VIR_MAX_LANES = 256 };
+
+/* Which elements of a quantized buffer share one scale, or one zero point. */
+typedef struct vir_sharing {
+  enum { VIR_SHARING_NONE, VIR_SHARING_TENSOR, VIR_SHARING_CHANNEL, VIR_SHARING_GROUP } kind;
+  uint32_t parameter; /* The axis of a channel, or the size of a group. */
+} vir_sharing;
+
+struct vir_type {
+  vir_type_kind kind;
+  const char *name;
+  uint64_t bits;
+  bool is_signed;
+  uint32_t lanes;          /* 1 for all but vectors. */
+  const vir_type *element; /* Of a vector or a buffer; the storage of a quantized type. */
+  vir_sharing scale, zero_point;
+};
+
+extern const vir_type vir_void, vir_bool;
+extern const vir_type vir_u4, vir_u8, vir_u16, vir_u32, vir_u64, vir_i4, vir_i8, vir_i16, vir_i32, vir_i64;
+extern const vir_type vir_fp4, vir_nf4, vir_f8e4m3, vir_f8e5m2, vir_f16, vir_bf16, vir_f32, vir_f64;
+
+const vir_type *vir_scalar_type_named(const char *name, size_t length); /* NULL if there is none. */
+const vir_type *vir_int_type(uint64_t bits, bool is_signed);            /* NULL if there is none. */
+
+/* `element` is a bool, an integer or a float, and `lanes` is at most VIR_MAX_LANES. One lane gives `element` itself. */
+const vir_type *vir_vector_type(vir_context *context, const vir_type *element, uint32_t lanes);
+const vir_type *vir_buffer_type(vir_context *context, const vir_type *element);
+const vir_type *vir_quantized_type(vir_context *context, const vir_type *storage, vir_sharing scale,
+                                   vir_sharing zero_point);
+/* `label` is an identifier. `bits` is 0 if the size is unknown. */
+const vir_type *vir_opaque_type(vir_context *context, const char *label, uint64_t bits);
+
+/* The type of one lane: a vector's element, or the type itself. */
+static inline const vir_type *vir_lane_type(const vir_type *type) {
+  return type->kind == VIR_TYPE_VECTOR ? type->element : type;
+}
+
+/* These three look through vectors. */
+static inline bool vir_is_bool(const vir_type *type) { return vir_lane_type(type)->kind == VIR_TYPE_BOOL; }
+static inline bool vir_is_int(const vir_type *type) { return vir_lane_type(type)->kind == VIR_TYPE_INT; }
+static inline bool vir_is_float(const vir_type *type) { return vir_lane_type(type)->kind == VIR_TYPE_FLOAT; }
+
+/* Whether the lanes have arithmetic: integers of 8 bits or more, f32 and f64. The other numbers are for storage. */
+static inline bool vir_is_arithmetic(const vir_type *type) {
+  return vir_lane_type(type)->bits >= (vir_is_int(type) ? 8U : 32U) && (vir_is_int(type) || vir_is_float(type));
+}
+
+/* All the bits of one lane. A lane's value is held in a uint64_t with zeros above them, whatever its sign. */
+static inline uint64_t vir_lane_mask(const vir_type *type) { return UINT64_MAX >> (64 - vir_lane_type(type)->bits); }
+
+/* The bytes that `count` elements take, and the whole elements in `size` bytes (0 if their size is unknown). */
+uint64_t vir_size_of(const vir_type *element, uint32_t count);
+uint32_t vir_length_of(const vir_type *element, size_t size);
+
+#endif

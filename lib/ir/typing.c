@@ -1,0 +1,305 @@
+#include "ir/typing.h"
+
+#include <inttypes.h>
+
+/* The op under the rule. */
+typedef struct subject {
+  const vir_func *func;
+  const vir_value *inst;
+} subject;
+
+#define REFUSE(s, format, ...) VIR_REFUSE((s).func, (s).inst, "'%s' " format, vir_ops[(s).inst->op].name, __VA_ARGS__)
+
+static const vir_type *operand(subject s, uint32_t index) { return vir_arg(s.inst, index)->type; }
+
+/* Returns the operand's type. */
+static const vir_type *need(subject s, uint32_t index, bool holds, const char *wanted) {
+  if (!holds)
+    REFUSE(s, "needs %s as operand %u, but it is %s", wanted, index + 1, operand(s, index)->name);
+  return operand(s, index);
+}
+
+static const vir_type *need_type(subject s, uint32_t index, const vir_type *type) {
+  return need(s, index, operand(s, index) == type, type->name);
+}
+
+static const vir_type *need_result(subject s, bool holds, const char *wanted) {
+  if (!holds)
+    REFUSE(s, "gives %s, not %s", wanted, s.inst->type->name);
+  return s.inst->type;
+}
+
+static void need_count(subject s, uint32_t count) {
+  if (s.inst->args.count != count)
+    REFUSE(s, "takes %u operand%s, but has %u", count, count == 1 ? "" : "s", s.inst->args.count);
+}
+
+static bool is_primitive(const vir_type *type) { return vir_is_bool(type) || vir_is_int(type) || vir_is_float(type); }
+static bool is_data(const vir_type *type) { return is_primitive(type) || type->kind == VIR_TYPE_QUANTIZED; }
+static bool is_integer(const vir_type *type) { return vir_is_arithmetic(type) && vir_is_int(type); }
+static bool is_vector(const vir_type *type) { return type->kind == VIR_TYPE_VECTOR; }
+
+bool vir_is_storable(const vir_type *type) {
+  if (is_vector(type))
+    return type->element->bits >= 8;
+  return type->kind == VIR_TYPE_OPAQUE || (is_data(type) && !vir_is_bool(type));
+}
+
+static const vir_type *with_lanes(subject s, const vir_type *element, const vir_type *like) {
+  return vir_vector_type(s.func->module->context, element, like->lanes);
+}
+
+static const vir_type *need_data(subject s, uint32_t index) {
+  return need(s, index, is_data(operand(s, index)), "a value");
+}
+static const vir_type *need_vector(subject s, uint32_t index) {
+  return need(s, index, is_vector(operand(s, index)), "a vector");
+}
+static const vir_type *need_scalar(subject s, uint32_t index) {
+  return need(s, index, is_primitive(operand(s, index)) && !is_vector(operand(s, index)), "a scalar");
+}
+static const vir_type *need_buffer(subject s, uint32_t index) {
+  return need(s, index, operand(s, index)->kind == VIR_TYPE_BUFFER, "a buffer")->element;
+}
+
+/* Whether `type` is in the class that a lanewise rule takes, whose name goes to *wanted. */
+static bool in_class(vir_rule rule, const vir_type *type, const char **wanted) {
+  switch (rule) {
+  case VIR_RULE_INT: *wanted = "an integer of 8 bits or more"; return is_integer(type);
+  case VIR_RULE_BITS: *wanted = "a bool or an integer of 8 bits or more"; return is_integer(type) || vir_is_bool(type);
+  case VIR_RULE_FLOAT: *wanted = "f32 or f64"; return vir_is_arithmetic(type) && vir_is_float(type);
+  case VIR_RULE_EQUALITY:
+    *wanted = "a bool, f32, f64 or an integer of 8 bits or more";
+    return vir_is_arithmetic(type) || vir_is_bool(type);
+  default: *wanted = "f32, f64 or an integer of 8 bits or more"; return vir_is_arithmetic(type);
+  }
+}
+
+static const vir_type *same_operands(subject s, vir_rule rule) {
+  const char *wanted = NULL;
+  bool holds = in_class(rule, operand(s, 0), &wanted);
+  const vir_type *type = need(s, 0, holds, wanted);
+  for (uint32_t i = 1; i < s.inst->args.count; i++)
+    need_type(s, i, type);
+  return type;
+}
+
+/* Checks that the op's `combine` suits `type`, which it returns. */
+static const vir_type *combined(subject s, const vir_type *type) {
+  vir_op op = s.inst->combine;
+  bool is_product = op == VIR_OP_MUL && s.inst->op != VIR_OP_ATOMIC;
+  if (op != VIR_OP_ADD && op != VIR_OP_MIN && op != VIR_OP_MAX && op != VIR_OP_AND && op != VIR_OP_OR &&
+      op != VIR_OP_XOR && !is_product)
+    REFUSE(s, "combines with add, %smin, max, and, or or xor", s.inst->op == VIR_OP_ATOMIC ? "" : "mul, ");
+  const char *wanted = NULL;
+  if (!in_class(vir_ops[op].rule, type, &wanted))
+    REFUSE(s, "needs %s to combine with %s, but has %s", wanted, vir_ops[op].name, type->name);
+  return type;
+}
+
+static const vir_type *select_type(subject s) {
+  const vir_type *type = need_data(s, 1);
+  if (operand(s, 0) != &vir_bool)
+    need_type(s, 0, with_lanes(s, &vir_bool, type));
+  return need_type(s, 2, type);
+}
+
+static bool converts(const vir_type *from, const vir_type *to) {
+  bool from_plain = vir_is_bool(from) || vir_is_int(from) || vir_is_arithmetic(from);
+  bool to_plain = vir_is_bool(to) || vir_is_int(to) || vir_is_arithmetic(to);
+  bool widens = (from == &vir_f16 || from == &vir_bf16) && to == &vir_f32;
+  bool narrows = (to == &vir_f16 || to == &vir_bf16) && from == &vir_f32;
+  return (from_plain && to_plain) || widens || narrows;
+}
+
+static const vir_type *convert_type(subject s) {
+  const vir_type *from = operand(s, 0);
+  const vir_type *to = s.inst->type;
+  if (from->lanes != to->lanes || !converts(vir_lane_type(from), vir_lane_type(to)))
+    REFUSE(s, "has no way from %s to %s\nnote: it keeps the lanes, and f16 and bf16 go through f32", from->name,
+           to->name);
+  return to;
+}
+
+static const vir_type *bitcast_type(subject s) {
+  const vir_type *from = need_data(s, 0);
+  const vir_type *to = s.inst->type;
+  if (!is_data(to) || from->lanes != to->lanes || from->bits != to->bits)
+    REFUSE(s, "keeps the lanes and their width, which differ between %s and %s", from->name, to->name);
+  return to;
+}
+
+static const vir_type *vector_type(subject s) {
+  uint32_t lanes = s.inst->args.count;
+  if (lanes < 2 || lanes > VIR_MAX_LANES)
+    REFUSE(s, "takes 2 to %d operands, but has %u", VIR_MAX_LANES, lanes);
+  const vir_type *element = need_scalar(s, 0);
+  for (uint32_t i = 1; i < lanes; i++)
+    need_type(s, i, element);
+  return vir_vector_type(s.func->module->context, element, lanes);
+}
+
+static const vir_type *need_buffer_result(subject s) {
+  const vir_type *type = s.inst->type;
+  return need_result(s, type->kind == VIR_TYPE_BUFFER && vir_is_storable(type->element), "a buffer of numbers");
+}
+
+static const vir_type *new_buffer_type(subject s) {
+  need_type(s, 0, &vir_u32);
+  if (s.inst->op == VIR_OP_SHARED && !vir_is_const(vir_arg(s.inst, 0)))
+    REFUSE(s, "needs %s as its number of elements", "a literal");
+  return need_buffer_result(s);
+}
+
+static void need_writable(subject s, uint32_t index) {
+  const vir_value *root = vir_buffer_root(vir_arg(s.inst, index));
+  if (root->op == VIR_OP_PARAM && s.func->params.items[root->imm].info.role == VIR_ROLE_IN)
+    REFUSE(s, "writes to '%s', which is an 'in' buffer\nnote: declare it 'inout'", root->name);
+}
+
+/* Returns the element type. */
+static const vir_type *access(subject s, const vir_type *index_type) {
+  const vir_type *element = need_buffer(s, 0);
+  need(s, 0, is_data(element), "a buffer of numbers");
+  need_type(s, 1, index_type);
+  if (vir_op_is(s.inst->op, VIR_WRITES))
+    need_writable(s, 0);
+  return element;
+}
+
+static const vir_type *atomic_type(subject s) {
+  const vir_type *element = access(s, &vir_u32);
+  need(s, 0, is_integer(element) && !is_vector(element), "a buffer of integers of 8 bits or more");
+  for (uint32_t i = 2; i < s.inst->args.count; i++)
+    need_type(s, i, element);
+  return s.inst->op == VIR_OP_ATOMIC ? combined(s, element) : element;
+}
+
+static const vir_type *vector_access(subject s) {
+  const vir_type *mask = need(s, 2, is_vector(operand(s, 2)) && vir_is_bool(operand(s, 2)), "a vector of bools");
+  bool contiguous = s.inst->op == VIR_OP_VLOAD || s.inst->op == VIR_OP_VSTORE;
+  const vir_type *element = access(s, contiguous ? &vir_u32 : with_lanes(s, &vir_u32, mask));
+  need(s, 0, is_primitive(element) && !is_vector(element) && element->bits >= 8,
+       "a buffer of scalars of 8 bits or more");
+  return with_lanes(s, element, mask);
+}
+
+/* The first `controls` operands steer the loop; the others are carried. */
+static void loop_operands(subject s, uint32_t controls, const vir_type *control_type) {
+  if (s.inst->args.count < controls)
+    need_count(s, controls);
+  for (uint32_t i = 0; i < s.inst->args.count; i++)
+    i < controls ? need_type(s, i, control_type) : need_data(s, i);
+  if (s.inst->op != VIR_OP_WHILE && (s.inst->imm == 0 || s.inst->imm > UINT32_MAX))
+    REFUSE(s, "has step %" PRIu64 "; it must be a u32 of at least 1", s.inst->imm);
+}
+
+static void need_like(subject s, uint32_t skipped, vir_values like) {
+  need_count(s, skipped + like.count);
+  for (uint32_t i = 0; i < like.count; i++)
+    need_type(s, skipped + i, like.items[i]->type);
+}
+
+static void yield_operands(subject s) {
+  const vir_value *owner = s.inst->parent->owner;
+  for (uint32_t i = 0; i < s.inst->args.count; i++)
+    need_data(s, i);
+  if (!owner) {
+    if (s.func->kind != VIR_FUNC)
+      need_count(s, 0);
+  } else if (owner->op == VIR_OP_WHILE) {
+    need_like(s, 0, owner->args);
+  } else if (owner->op != VIR_OP_IF) {
+    need_like(s, 0, vir_loop_inits(owner));
+  } else if (s.inst->parent == owner->regions[1]) {
+    vir_values first = owner->regions[0]->last->args;
+    if (first.count != s.inst->args.count)
+      VIR_REFUSE(s.func, s.inst,
+                 "the arms of an 'if' must yield alike, but the first yields %u and the second %u values", first.count,
+                 s.inst->args.count);
+    need_like(s, 0, first);
+  }
+}
+
+static void call_operands(subject s) {
+  const vir_func *callee = s.inst->callee;
+  bool is_launch = s.inst->op == VIR_OP_LAUNCH;
+  bool is_kernel = callee->kind == VIR_KERNEL || callee->kind == VIR_TASK;
+  if (is_launch ? !is_kernel : callee->kind != VIR_FUNC)
+    REFUSE(s, "needs a %s, but '%s' is a %s", is_launch ? "kernel" : "func", callee->name,
+           vir_func_kind_name(callee->kind));
+  if (!callee->body || callee == s.func)
+    REFUSE(s, "of '%s' is recursive, and every func must be inlined", callee->name);
+
+  vir_values params = callee->body->region->params;
+  if (!is_launch || s.inst->args.count != params.count + 3)
+    need_count(s, params.count);
+  for (uint32_t i = 0; i < s.inst->args.count; i++) {
+    need_type(s, i, i < params.count ? params.items[i]->type : &vir_u32);
+    if (i < params.count && callee->params.items[i].info.role >= VIR_ROLE_OUT)
+      need_writable(s, i);
+  }
+}
+
+static const vir_type *apply_rule(subject s) {
+  const vir_type *given = s.inst->type;
+  vir_rule rule = vir_ops[s.inst->op].rule;
+  switch (rule) {
+  case VIR_RULE_GIVEN:
+    return need_result(s, given->kind != VIR_TYPE_BUFFER && given->kind != VIR_TYPE_OPAQUE, "a value");
+  case VIR_RULE_NUMBER:
+  case VIR_RULE_INT:
+  case VIR_RULE_BITS:
+  case VIR_RULE_FLOAT: return same_operands(s, rule);
+  case VIR_RULE_EQUALITY:
+  case VIR_RULE_ORDER: return with_lanes(s, &vir_bool, same_operands(s, rule));
+  case VIR_RULE_SELECT: return select_type(s);
+  case VIR_RULE_CONVERT: return convert_type(s);
+  case VIR_RULE_BITCAST: return bitcast_type(s);
+  case VIR_RULE_VECTOR: return vector_type(s);
+  case VIR_RULE_SPLAT: need_type(s, 0, need_result(s, is_vector(given), "a vector")->element); return given;
+  case VIR_RULE_IOTA: return need_result(s, is_vector(given) && is_integer(given), "a vector of integers");
+  case VIR_RULE_EXTRACT: need_type(s, 1, &vir_u32); return need_vector(s, 0)->element;
+  case VIR_RULE_INSERT:
+    need_type(s, 1, &vir_u32);
+    need_type(s, 2, need_vector(s, 0)->element);
+    return operand(s, 0);
+  case VIR_RULE_PERMUTE: need_type(s, 1, with_lanes(s, &vir_u32, need_vector(s, 0))); return operand(s, 0);
+  case VIR_RULE_REDUCE: return combined(s, need_vector(s, 0)->element);
+  case VIR_RULE_MASK_BITS:
+    need(s, 0, vir_is_bool(need_vector(s, 0)) && operand(s, 0)->lanes <= 64, "up to 64 bools");
+    return &vir_u64;
+  case VIR_RULE_LEN: need_buffer(s, 0); return &vir_u32;
+  case VIR_RULE_VIEW: need_buffer(s, 0); return need_buffer_result(s);
+  case VIR_RULE_NEW: return new_buffer_type(s);
+  case VIR_RULE_LOAD: return access(s, &vir_u32);
+  case VIR_RULE_STORE: need_type(s, 2, access(s, &vir_u32)); break;
+  case VIR_RULE_ATOMIC: return atomic_type(s);
+  case VIR_RULE_VLOAD: return vector_access(s);
+  case VIR_RULE_VSTORE: need_type(s, 3, vector_access(s)); break;
+  case VIR_RULE_INDEX: return &vir_u32;
+  case VIR_RULE_NOTHING: break;
+  case VIR_RULE_GROUP_ANY: return need_type(s, 0, &vir_bool);
+  case VIR_RULE_BALLOT: need_type(s, 0, &vir_bool); return &vir_u32;
+  case VIR_RULE_SHUFFLE: need_type(s, 1, &vir_u32); return need_scalar(s, 0);
+  case VIR_RULE_COMBINED: return combined(s, need_scalar(s, 0));
+  case VIR_RULE_IF: need_type(s, 0, &vir_bool); break;
+  case VIR_RULE_FOR: loop_operands(s, 2, &vir_u32); break;
+  case VIR_RULE_WHILE: loop_operands(s, 1, &vir_bool); break;
+  case VIR_RULE_YIELD: yield_operands(s); break;
+  case VIR_RULE_TRAP: need_type(s, 0, &vir_u32); break;
+  case VIR_RULE_CALL: call_operands(s); break;
+  }
+  return &vir_void;
+}
+
+const vir_type *vir_infer_type(const vir_func *func, const vir_value *inst) {
+  subject s = {func, inst};
+  if (vir_ops[inst->op].operands != VIR_ANY_OPERANDS)
+    need_count(s, (uint32_t)vir_ops[inst->op].operands);
+  if (vir_op_is(inst->op, VIR_TYPED) && !inst->type)
+    REFUSE(s, "needs %s", "a result type");
+  if (vir_op_is(inst->op, VIR_AXIS) && inst->imm > 2)
+    REFUSE(s, "has axis %" PRIu64 "; it must be x, y or z", inst->imm);
+  return apply_rule(s);
+}

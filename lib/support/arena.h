@@ -1,0 +1,47 @@
+/* Arenas: memory that is taken piece by piece and given back at once. */
+#ifndef VIR_SUPPORT_ARENA_H
+#define VIR_SUPPORT_ARENA_H
+
+#include "vir/context.h"
+
+#include <stdarg.h>
+
+#define VIR_PRINTF(format_index, first_index) __attribute__((format(printf, format_index, first_index)))
+#define VIR_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define VIR_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define VIR_MAX(a, b) ((a) > (b) ? (a) : (b))
+
+/* An empty arena is all zeros but for `context`. A copy of an arena marks a point to rewind to. */
+typedef struct vir_arena {
+  vir_context *context;
+  struct vir_chunk *chunk;
+  size_t used;
+} vir_arena;
+
+/* Returns zeroed memory. It never returns NULL: running out fails the enclosing vir_try. */
+void *vir_allocate(vir_arena *arena, size_t count, size_t size);
+#define VIR_NEW(arena, type, count) ((type *)vir_allocate(arena, count, sizeof(type)))
+
+void vir_arena_rewind(vir_arena *arena, vir_arena mark);
+void vir_arena_free(vir_arena *arena);
+
+/* Returns a copy with a NUL after it. */
+char *vir_copy_bytes(vir_arena *arena, const void *bytes, size_t size);
+char *vir_format(vir_arena *arena, const char *format, ...) VIR_PRINTF(2, 3);
+char *vir_vformat(vir_arena *arena, const char *format, va_list arguments) VIR_PRINTF(2, 0);
+
+/* A growing array, empty when all zeros. Pushing may move the items. */
+#define VIR_LIST(type)                                                                                                 \
+  struct {                                                                                                             \
+    type *items;                                                                                                       \
+    size_t count, capacity;                                                                                            \
+  }
+#define VIR_PUSH(arena, list, ...)                                                                                     \
+  ((list).items = (__typeof__((list).items))vir_reserve(arena, (void *)(list).items, (list).count, (list).count + 1,   \
+                                                        &(list).capacity, sizeof(__typeof__(*(list).items))),          \
+   (list).items[(list).count] = (__VA_ARGS__), (void)(list).count++)
+
+/* Returns `items`, or a copy of its first `count` in a larger block if `needed` do not fit. */
+void *vir_reserve(vir_arena *arena, void *items, size_t count, size_t needed, size_t *capacity, size_t size);
+
+#endif

@@ -1,0 +1,51 @@
+/* The context, and how the library fails.
+ *
+ * Each public function runs its work under vir_try. Inside, an error is reported and then unwinds straight to that
+ * vir_try, so internal code returns no status. Nothing leaks on the way, because all memory lies in an arena that
+ * something outside the vir_try owns. */
+#ifndef VIR_SUPPORT_CONTEXT_H
+#define VIR_SUPPORT_CONTEXT_H
+
+#include "support/map.h"
+
+struct vir_context {
+  vir_diagnostic_handler handler;
+  void *handler_data;
+  vir_arena arena;   /* What lives as long as the context. */
+  vir_arena scratch; /* What lives until the enclosing vir_try returns. */
+  vir_map types;     /* By name. */
+  struct vir_guard *guard;
+};
+
+/* Calls `work(data)`. Returns VIR_OK, or the status with which it failed. */
+vir_status vir_try(vir_context *context, void (*work)(void *data), void *data);
+
+/* Leaves the enclosing vir_try with an error that has been reported already. */
+_Noreturn void vir_unwind(vir_context *context, vir_status status);
+
+/* Reports an error that has no place in an input, and unwinds. */
+_Noreturn void vir_fail(vir_context *context, vir_status status, const char *format, ...) VIR_PRINTF(3, 4);
+_Noreturn void vir_fail_memory(vir_context *context);
+
+/* An input file. */
+typedef struct vir_source {
+  vir_context *context;
+  const char *name;
+  const char *text; /* NULL for binary input, whose places are shown as offsets. */
+  size_t size;
+  uint32_t first_line;
+} vir_source;
+
+/* A place in a source: its byte offset plus one, or 0 for none. */
+typedef uint32_t vir_loc;
+static inline vir_loc vir_loc_at(size_t offset) { return (vir_loc)offset + 1; }
+
+/* Reports an error at `loc`, and unwinds. A message says what was found and what was needed; advice on how to go on
+ * may follow as "\nnote: ...". */
+_Noreturn void vir_fail_at(const vir_source *source, vir_loc loc, vir_status status, const char *format, ...)
+    VIR_PRINTF(4, 5);
+
+/* Copies a caller's options, which may be NULL or of an older and shorter version, over the defaults in `options`. */
+void vir_read_versioned(void *options, size_t size, const void *given);
+
+#endif

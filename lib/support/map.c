@@ -1,0 +1,58 @@
+#include "support/map.h"
+
+#include <string.h>
+
+typedef struct vir_map_entry {
+  const void *key; /* NULL in a free entry. */
+  size_t size;
+  uint64_t hash;
+  void *value;
+} vir_map_entry;
+
+static uint64_t hash_bytes(const unsigned char *bytes, size_t size) {
+  uint64_t hash = size;
+  for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
+    uint64_t word = 0;
+    memcpy(&word, bytes + at, VIR_MIN(sizeof word, size - at));
+    hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
+    hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93U;
+    hash ^= hash >> 32;
+  }
+  return hash;
+}
+
+/* Returns the key's entry, or the free one where it belongs. */
+static vir_map_entry *probe(const vir_map *map, const void *key, size_t size, uint64_t hash) {
+  for (size_t at = hash;; at++) {
+    vir_map_entry *entry = &map->entries[at & (map->capacity - 1)];
+    if (!entry->key || (entry->hash == hash && entry->size == size && memcmp(entry->key, key, size) == 0))
+      return entry;
+  }
+}
+
+static void grow(vir_arena *arena, vir_map *map) {
+  vir_map larger = {.count = map->count, .capacity = map->capacity ? map->capacity * 2 : 16};
+  larger.entries = VIR_NEW(arena, vir_map_entry, larger.capacity);
+  for (size_t i = 0; i < map->capacity; i++) {
+    const vir_map_entry *entry = &map->entries[i];
+    if (entry->key)
+      *probe(&larger, entry->key, entry->size, entry->hash) = *entry;
+  }
+  *map = larger;
+}
+
+void *vir_map_get(const vir_map *map, const void *key, size_t size) {
+  return map->count ? probe(map, key, size, hash_bytes(key, size))->value : NULL;
+}
+
+void **vir_map_slot(vir_arena *arena, vir_map *map, const void *key, size_t size) {
+  if (map->count * 4 >= map->capacity * 3)
+    grow(arena, map);
+  uint64_t hash = hash_bytes(key, size);
+  vir_map_entry *entry = probe(map, key, size, hash);
+  if (!entry->key) {
+    *entry = (vir_map_entry){vir_copy_bytes(arena, key, size), size, hash, NULL};
+    map->count++;
+  }
+  return &entry->value;
+}

@@ -1,0 +1,10 @@
+/* vyre's VIR0 wire format. */
+#ifndef VIR_WIRE_WIRE_H
+#define VIR_WIRE_WIRE_H
+
+#include "ir/ir.h"
+
+/* Fills an empty module from the bytes of a wire file. The module is not yet verified. */
+void vir_read_wire(vir_module *module, const uint8_t *bytes, size_t size);
+
+#endif

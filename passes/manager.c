@@ -1,0 +1,97 @@
+/* The pass manager: finds passes by name, runs them, and verifies after each. */
+#include "ir/verify.h"
+#include "passes/pipeline.h"
+#include "vir/pass.h"
+
+#include <string.h>
+#include <time.h>
+
+static const vir_pass *const registry[] = {
+#define VIR_PASS(id) &vir_pass_##id,
+#include "passes/passes.def"
+};
+
+typedef struct manager {
+  vir_module *module;
+  const char *names;
+  vir_pass_options options;
+  VIR_LIST(const vir_pass *) passes;
+} manager;
+
+const char *vir_pass_get_name(size_t index) { return index < VIR_COUNT(registry) ? registry[index]->name : NULL; }
+const char *vir_pass_get_summary(size_t index) { return index < VIR_COUNT(registry) ? registry[index]->summary : NULL; }
+
+static void add_pipeline(manager *m) {
+  for (const vir_pass *const *pass = vir_cpu_pipeline; *pass; pass++)
+    VIR_PUSH(&m->module->context->scratch, m->passes, *pass);
+}
+
+static void add_named(manager *m, const char *name) {
+  vir_context *context = m->module->context;
+  if (strcmp(name, "pipeline") == 0) {
+    add_pipeline(m);
+    return;
+  }
+  const char *known = "";
+  for (size_t i = 0; i < VIR_COUNT(registry); i++) {
+    if (strcmp(name, registry[i]->name) == 0) {
+      VIR_PUSH(&context->scratch, m->passes, registry[i]);
+      return;
+    }
+    known = vir_format(&context->scratch, "%s%s, ", known, registry[i]->name);
+  }
+  vir_fail(context, VIR_ERROR_USAGE, "unknown pass '%s'\nnote: the passes are %sand pipeline", name, known);
+}
+
+static double now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+static void run_pass(const manager *m, const vir_pass *pass) {
+  vir_arena *scratch = &m->module->context->scratch;
+  vir_arena mark = *scratch;
+  double start = now();
+  VIR_EACH_FUNC(func, m->module) {
+    if (pass->kinds & 1U << func->kind)
+      pass->run(func, m->options.target);
+    vir_arena_rewind(scratch, mark);
+  }
+  if (pass->finish)
+    pass->finish(m->module);
+  vir_verify(m->module);
+  vir_arena_rewind(scratch, mark);
+  if (m->options.observer)
+    m->options.observer(pass->name, m->module, now() - start, m->options.data);
+}
+
+static void run_all(const manager *m) {
+  for (size_t i = 0; i < m->passes.count; i++)
+    run_pass(m, m->passes.items[i]);
+}
+
+void vir_run_pipeline(vir_module *module, const vir_target *target) {
+  manager m = {.module = module, .options.target = target};
+  add_pipeline(&m);
+  run_all(&m);
+}
+
+static void run_named(void *data) {
+  manager *m = data;
+  for (const char *at = m->names; *at; at += *at == ',') {
+    size_t length = strcspn(at, ",");
+    add_named(m, vir_copy_bytes(&m->module->context->scratch, at, length));
+    at += length;
+  }
+  run_all(m);
+}
+
+vir_status vir_module_run_passes(vir_module *module, const char *passes, const vir_pass_options *options) {
+  vir_target host = vir_host_target();
+  manager m = {.module = module, .names = passes};
+  vir_read_versioned(&m.options, sizeof m.options, options);
+  if (!m.options.target)
+    m.options.target = &host;
+  return vir_try(module->context, run_named, &m);
+}

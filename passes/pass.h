@@ -1,0 +1,32 @@
+/* What a pass is. Each is defined in a file of its own, and listed in passes.def. */
+#ifndef VIR_PASSES_PASS_H
+#define VIR_PASSES_PASS_H
+
+#include "ir/rewrite.h"
+#include "ir/target.h"
+
+/* Sets of vir_func_kind. */
+enum {
+  VIR_ON_FUNCS = 1 << VIR_FUNC,
+  VIR_ON_KERNELS = 1 << VIR_KERNEL,
+  VIR_ON_TASKS = 1 << VIR_TASK,
+  VIR_ON_PROGRAMS = 1 << VIR_PROGRAM,
+  VIR_ON_DEVICE_CODE = VIR_ON_FUNCS | VIR_ON_KERNELS | VIR_ON_TASKS,
+  VIR_ON_ALL = VIR_ON_DEVICE_CODE | VIR_ON_PROGRAMS,
+};
+
+typedef struct vir_pass {
+  const char *name;
+  const char *summary;
+  unsigned kinds; /* The functions that `run` is called on, in the module's order. */
+  void (*run)(vir_func *func, const vir_target *target);
+  void (*finish)(vir_module *module); /* Called once after that, unless it is NULL. */
+} vir_pass;
+
+#define VIR_PASS(id) extern const vir_pass vir_pass_##id;
+#include "passes/passes.def"
+
+/* Runs all that the target's emitter needs. */
+void vir_run_pipeline(vir_module *module, const vir_target *target);
+
+#endif
