@@ -1,0 +1,78 @@
+/* The state of the interpreter, which its files share. */
+#ifndef VIR_INTERP_FRAME_H
+#define VIR_INTERP_FRAME_H
+
+#include "interp/interp.h"
+
+#include <string.h>
+
+/* A set of lanes, rising. A lane is its linear index in the workgroup, or its place in a batch of `lanes`. */
+typedef struct vir_lanes {
+  uint16_t *items;
+  uint32_t count;
+} vir_lanes;
+_Static_assert(VIR_MAX_WORKGROUP - 1 <= UINT16_MAX, "a lane must fit an item");
+
+#define VIR_EACH_LANE(lane, lanes)                                                                                     \
+  for (uint32_t lane##_at = 0, lane; lane##_at < (lanes).count && ((lane) = (lanes).items[lane##_at], true);           \
+       lane##_at++)
+
+/* One run of a kernel, a task or a program. */
+typedef struct vir_machine {
+  const vir_func *entry;
+  uint32_t width;
+  const uint32_t *grid;
+  uint32_t group[3], span_end;
+
+  bool *returned; /* By lane. */
+  uint32_t live;  /* The lanes that have not returned. */
+
+  unsigned char *shared;
+  uint64_t allocated; /* Bytes of `alloc` buffers. */
+  vir_launcher launcher;
+  void *launcher_data;
+} vir_machine;
+
+/* One call of a function. */
+typedef struct vir_frame {
+  vir_machine *machine;
+  const vir_layout *layout;
+  uint64_t *words;
+  uint16_t *lane_sets; /* Room for a set of lanes at each depth of regions. */
+} vir_frame;
+
+/* The elements that a value has in a lane. A scalar has one. */
+static inline uint64_t *vir_elements(const vir_frame *f, const vir_value *value, uint32_t lane) {
+  const vir_slot *slot = &f->layout->slots[value->id];
+  return f->words + (size_t)slot->row * f->machine->width + (slot->per_lane ? lane * value->type->lanes : 0);
+}
+
+/* A scalar stands for a vector of its copies. */
+static inline uint64_t vir_element(const vir_frame *f, const vir_value *value, uint32_t lane, uint32_t index) {
+  return vir_is_const(value) ? value->imm : vir_elements(f, value, lane)[value->type->lanes > 1 ? index : 0];
+}
+
+static inline uint64_t vir_scalar(const vir_frame *f, const vir_value *value, uint32_t lane) {
+  return vir_element(f, value, lane, 0);
+}
+
+/* A buffer is the same in all lanes. */
+static inline vir_argument vir_buffer(const vir_frame *f, const vir_value *value) {
+  vir_argument buffer;
+  memcpy(&buffer, vir_elements(f, value, 0), sizeof buffer);
+  return buffer;
+}
+
+static inline void vir_set_buffer(const vir_frame *f, const vir_value *value, vir_argument buffer) {
+  memcpy(vir_elements(f, value, 0), &buffer, sizeof buffer);
+}
+
+/* Runs the instructions of a region, whose parameters are set. Removes from `active` the lanes that return. */
+void vir_run_region(const vir_frame *f, const vir_region *region, vir_lanes *active);
+
+/* Each of these runs one instruction: an op on buffers, a VIR_SUBGROUP op, or another VIR_PURE op. */
+void vir_run_memory_op(const vir_frame *f, const vir_value *inst, vir_lanes active);
+void vir_run_subgroup_op(const vir_frame *f, const vir_value *inst, vir_lanes active);
+void vir_run_pure_op(const vir_frame *f, const vir_value *inst, vir_lanes active);
+
+#endif

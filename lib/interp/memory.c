@@ -1,0 +1,129 @@
+/* The ops that make buffers and access them. Memory is little-endian, as every host is. */
+#include "interp/frame.h"
+#include "interp/scalar.h"
+
+#include <inttypes.h>
+
+/* A buffer, as one instruction accesses it. */
+typedef struct access {
+  const vir_frame *frame;
+  const vir_value *inst;
+  unsigned char *bytes;
+  const vir_type *element;
+  uint32_t length;
+} access;
+
+static bool exists(const access *a, uint32_t index) {
+  if (index >= a->length && a->inst->inbounds)
+    VIR_REFUSE(a->frame->layout->func, a->inst, "'%s' is flagged inbounds, but reaches element %u of a buffer of %u",
+               vir_ops[a->inst->op].name, index, a->length);
+  return index < a->length;
+}
+
+/* Where lane `part` of an element starts, in bits. Of two nibbles, the low one comes first. */
+static uint64_t bit_offset(const access *a, uint32_t index, uint32_t part) {
+  return index * a->element->bits + part * vir_lane_type(a->element)->bits;
+}
+
+static size_t bytes_per_part(const access *a) { return (vir_lane_type(a->element)->bits + 7) / 8; }
+
+static uint64_t read_part(const access *a, uint32_t index, uint32_t part) {
+  if (!exists(a, index))
+    return 0;
+  uint64_t offset = bit_offset(a, index, part);
+  uint64_t word = 0;
+  memcpy(&word, a->bytes + offset / 8, bytes_per_part(a));
+  return word >> offset % 8 & vir_lane_mask(a->element);
+}
+
+static void write_part(const access *a, uint32_t index, uint32_t part, uint64_t bits) {
+  if (!exists(a, index))
+    return;
+  uint64_t offset = bit_offset(a, index, part);
+  uint64_t word = 0;
+  memcpy(&word, a->bytes + offset / 8, bytes_per_part(a));
+  word = (word & ~(vir_lane_mask(a->element) << offset % 8)) | bits << offset % 8;
+  memcpy(a->bytes + offset / 8, &word, bytes_per_part(a));
+}
+
+static uint64_t operand(const access *a, uint32_t position, uint32_t lane, uint32_t part) {
+  return vir_element(a->frame, vir_arg(a->inst, position), lane, part);
+}
+
+static void load_or_store(const access *a, uint32_t lane) {
+  uint32_t index = (uint32_t)operand(a, 1, lane, 0);
+  for (uint32_t part = 0; part < a->element->lanes; part++) {
+    if (a->inst->op == VIR_OP_LOAD)
+      vir_elements(a->frame, a->inst, lane)[part] = read_part(a, index, part);
+    else
+      write_part(a, index, part, operand(a, 2, lane, part));
+  }
+}
+
+static void masked_access(const access *a, uint32_t lane) {
+  bool contiguous = a->inst->op == VIR_OP_VLOAD || a->inst->op == VIR_OP_VSTORE;
+  for (uint32_t j = 0; j < vir_arg(a->inst, 2)->type->lanes; j++) {
+    uint32_t index = (uint32_t)operand(a, 1, lane, j) + (contiguous ? j : 0);
+    bool on = operand(a, 2, lane, j);
+    if (vir_op_is(a->inst->op, VIR_READS))
+      vir_elements(a->frame, a->inst, lane)[j] = on ? read_part(a, index, 0) : 0;
+    else if (on)
+      write_part(a, index, 0, operand(a, 3, lane, j));
+  }
+}
+
+static void atomic(const access *a, uint32_t lane) {
+  uint32_t index = (uint32_t)operand(a, 1, lane, 0);
+  uint64_t old = read_part(a, index, 0);
+  uint64_t value = operand(a, 2, lane, 0);
+  if (a->inst->op == VIR_OP_ATOMIC)
+    value = vir_eval_lane(a->inst->combine, a->element, a->element, (uint64_t[]){old, value}, 0);
+  if (a->inst->op == VIR_OP_ATOMIC_CAS)
+    value = old == value ? operand(a, 3, lane, 0) : old;
+  write_part(a, index, 0, value);
+  *vir_elements(a->frame, a->inst, lane) = old;
+}
+
+static void run_access(const vir_frame *f, const vir_value *inst, vir_lanes active) {
+  vir_argument buffer = vir_buffer(f, vir_arg(inst, 0));
+  const vir_type *element = vir_arg(inst, 0)->type->element;
+  access a = {f, inst, buffer.data, element, vir_length_of(element, buffer.size)};
+  VIR_EACH_LANE(lane, active) {
+    switch (vir_ops[inst->op].rule) {
+    case VIR_RULE_LOAD:
+    case VIR_RULE_STORE: load_or_store(&a, lane); break;
+    case VIR_RULE_ATOMIC: atomic(&a, lane); break;
+    default: masked_access(&a, lane);
+    }
+  }
+}
+
+static uint64_t size_of_new(const vir_frame *f, const vir_value *inst) {
+  return vir_size_of(inst->type->element, (uint32_t)vir_scalar(f, vir_arg(inst, 0), 0));
+}
+
+static vir_argument new_shared(const vir_frame *f, const vir_value *inst) {
+  size_t size = size_of_new(f, inst);
+  return (vir_argument){memset(f->machine->shared + f->layout->slots[inst->id].shared_offset, 0, size), size};
+}
+
+static vir_argument new_temporary(const vir_frame *f, const vir_value *inst) {
+  vir_machine *m = f->machine;
+  uint64_t size = size_of_new(f, inst);
+  if (size > VIR_MAX_BUFFER_SIZE)
+    VIR_REFUSE(m->entry, inst, "'alloc' asks for %" PRIu64 " bytes; the limit is %zu", size, VIR_MAX_BUFFER_SIZE);
+  if (size > VIR_MAX_ALLOC_SIZE - m->allocated)
+    VIR_REFUSE(m->entry, inst, "%" PRIu64 " more bytes of temporaries after %" PRIu64 " pass the limit of %" PRIu64,
+               size, m->allocated, VIR_MAX_ALLOC_SIZE);
+  m->allocated += size;
+  return (vir_argument){vir_allocate(&m->entry->module->context->scratch, size, 1), size};
+}
+
+void vir_run_memory_op(const vir_frame *f, const vir_value *inst, vir_lanes active) {
+  switch (inst->op) {
+  case VIR_OP_VIEW: vir_set_buffer(f, inst, vir_buffer(f, vir_arg(inst, 0))); break;
+  case VIR_OP_SHARED: vir_set_buffer(f, inst, new_shared(f, inst)); break;
+  case VIR_OP_ALLOC: vir_set_buffer(f, inst, new_temporary(f, inst)); break;
+  default: run_access(f, inst, active);
+  }
+}

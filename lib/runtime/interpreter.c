@@ -1,0 +1,41 @@
+/* The interpreter as a device. Its code is a map of layouts, which lies in the module's arena. */
+#include "interp/interp.h"
+#include "runtime/device.h"
+
+#include <stdlib.h>
+
+static void prepare(vir_device *device, vir_module *module, void **code) {
+  (void)device;
+  vir_map *layouts = *code = VIR_NEW(&module->arena, vir_map, 1);
+  VIR_EACH_FUNC(func, module)
+    if (func->kind != VIR_PROGRAM)
+      vir_lay_out(layouts, func);
+}
+
+static void launch(vir_device *device, void *code, const vir_launch *launch) {
+  (void)device;
+  vir_interpret_kernel(vir_layout_of(code, launch->kernel), launch->arguments, launch->grid, launch->groups);
+}
+
+static void release(void *code) { (void)code; }
+static void close_device(vir_device *device) { free(device); }
+
+typedef struct opening {
+  vir_device **out;
+  vir_context *context;
+} opening;
+
+static void open_device(void *data) {
+  const opening *o = data;
+  vir_device *device = malloc(sizeof *device);
+  if (!device)
+    vir_fail_memory(o->context);
+  *device = (vir_device){
+      .context = o->context, .prepare = prepare, .launch = launch, .release = release, .close = close_device};
+  *o->out = device;
+}
+
+vir_status vir_device_open_interpreter(vir_device **out, vir_context *context) {
+  *out = NULL;
+  return vir_try(context, open_device, &(opening){out, context});
+}
