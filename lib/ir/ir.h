@@ -74,6 +74,11 @@ struct vir_region {
   uint32_t depth; /* 0 for a function's body. */
 };
 
+/* Whether the region is still being built. Its values are then in scope at the builder's cursor. */
+static inline bool vir_region_is_open(const vir_region *region) {
+  return !region->last || region->last->op != VIR_OP_YIELD;
+}
+
 /* Every instruction but the yield. */
 #define VIR_EACH_INST(inst, region)                                                                                    \
   for (const vir_value *inst = (region)->first; (inst)->op != VIR_OP_YIELD; (inst) = (inst)->next)
