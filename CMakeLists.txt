@@ -36,3 +36,6 @@ if(VIR_WITH_LLVM AND vir_llvm_sources)
   target_compile_definitions(vir-llvm INTERFACE VIR_WITH_LLVM)
   target_link_libraries(vir-llvm PUBLIC vir PRIVATE LLVM Threads::Threads)
 endif()
+
+add_subdirectory(tools)
+add_subdirectory(test)

@@ -1,0 +1,24 @@
+/* The parts of the parser. docs/ir.md has the grammar. */
+#ifndef VIR_TEXT_PARSER_H
+#define VIR_TEXT_PARSER_H
+
+#include "text/syntax.h"
+
+/* A type that is not a buffer's. */
+const vir_type *vir_parse_element_type(vir_lexer *lexer);
+/* Any type: a buffer's is its element's and "[]". */
+const vir_type *vir_parse_type(vir_lexer *lexer);
+
+/* A function's declared results. The IR keeps them only as what its body yields. */
+typedef VIR_LIST(const vir_type *) vir_result_types;
+
+/* All of a function that comes before its body. The function is appended to the module. */
+vir_func *vir_parse_signature(vir_lexer *lexer, vir_module *module, vir_result_types *results);
+
+/* What follows the colon after a parameter's name. The parameter is appended to the function. */
+void vir_parse_param(vir_lexer *lexer, vir_func *func, const char *name, vir_loc loc);
+
+/* Any number of attributes, such as "workgroup(64)". */
+void vir_parse_func_attributes(vir_lexer *lexer, vir_func *func);
+
+#endif

@@ -1,0 +1,129 @@
+#include "text/syntax.h"
+
+#include "text/literal.h"
+
+#include <string.h>
+
+static const char *const roles[] = {[VIR_ROLE_IN] = "in", [VIR_ROLE_OUT] = "out", [VIR_ROLE_INOUT] = "inout"};
+static const char *const memories[] = {
+    [VIR_MEMORY_GLOBAL] = "global",         [VIR_MEMORY_SHARED] = "shared",     [VIR_MEMORY_UNIFORM] = "uniform",
+    [VIR_MEMORY_LOCAL] = "local",           [VIR_MEMORY_READONLY] = "readonly", [VIR_MEMORY_PUSH] = "push",
+    [VIR_MEMORY_PERSISTENT] = "persistent",
+};
+static const char *const localities[] = {
+    [VIR_LOCALITY_TEMPORAL] = "temporal", [VIR_LOCALITY_STREAMING] = "streaming", [VIR_LOCALITY_RANDOM] = "random"};
+static const char *const float_modes[] = {"flush", "contract", "reassoc"};
+static const char *const axes[] = {"x", "y", "z"};
+
+const vir_keywords vir_role_words = {roles, VIR_COUNT(roles)};
+const vir_keywords vir_memory_words = {memories, VIR_COUNT(memories)};
+const vir_keywords vir_locality_words = {localities, VIR_COUNT(localities)};
+const vir_keywords vir_float_mode_words = {float_modes, VIR_COUNT(float_modes)};
+
+const char *vir_mnemonic(vir_arena *arena, const vir_value *inst) {
+  const char *text = vir_ops[inst->op].name;
+  if (vir_op_is(inst->op, VIR_AXIS))
+    text = vir_format(arena, "%s.%s", text, axes[inst->imm]);
+  if (vir_op_is(inst->op, VIR_COMBINES))
+    text = vir_format(arena, "%s.%s", text, vir_ops[inst->combine].name);
+  if (vir_op_is(inst->op, VIR_ACCESS) && inst->inbounds)
+    text = vir_format(arena, "%s.inbounds", text);
+  return text;
+}
+
+/* Moves past `part` and the dot after it, if the rest of a mnemonic starts with them. */
+static bool accept_part(const char **rest, const char *part) {
+  size_t length = strcspn(*rest, ".");
+  if (strncmp(*rest, part, length) != 0 || part[length])
+    return false;
+  *rest += length + ((*rest)[length] && (*rest)[length + 1]);
+  return true;
+}
+
+static bool accept_op(const char **rest, vir_op *op) {
+  for (*op = 0; *op <= VIR_OP_FOREIGN; ++*op)
+    if (!vir_op_is(*op, VIR_HIDDEN) && accept_part(rest, vir_ops[*op].name))
+      return true;
+  return false;
+}
+
+static bool accept_axis(const char **rest, uint64_t *axis) {
+  for (*axis = 0; *axis < VIR_COUNT(axes); ++*axis)
+    if (accept_part(rest, axes[*axis]))
+      return true;
+  return false;
+}
+
+vir_value vir_read_mnemonic(const vir_source *source, vir_loc loc, const char *mnemonic) {
+  vir_value inst = {0};
+  const char *rest = mnemonic;
+  if (!accept_op(&rest, &inst.op))
+    vir_fail_at(source, loc, VIR_ERROR_INPUT, "unknown op '%.64s'", mnemonic);
+  const char *name = vir_ops[inst.op].name;
+  if (vir_op_is(inst.op, VIR_AXIS) && !accept_axis(&rest, &inst.imm))
+    vir_fail_at(source, loc, VIR_ERROR_INPUT, "'%s' needs an axis\nnote: write %s.x, .y or .z", name, name);
+  if (vir_op_is(inst.op, VIR_COMBINES) && !accept_op(&rest, &inst.combine))
+    vir_fail_at(source, loc, VIR_ERROR_INPUT,
+                "'%s' needs the op that it combines with\nnote: write %s.add, for example", name, name);
+  inst.inbounds = vir_op_is(inst.op, VIR_ACCESS) && accept_part(&rest, "inbounds");
+  if (*rest)
+    vir_fail_at(source, loc, VIR_ERROR_INPUT, "'%s' has no suffix '%.64s'", name, rest);
+  return inst;
+}
+
+vir_values vir_yield_pattern(const vir_region *region) {
+  const vir_value *owner = region->owner;
+  if (!owner)
+    return VIR_NO_VALUES;
+  if (owner->op == VIR_OP_IF)
+    return region == owner->regions[1] ? owner->regions[0]->last->args : VIR_NO_VALUES;
+  return owner->op == VIR_OP_WHILE ? owner->args : vir_loop_inits(owner);
+}
+
+static const vir_type *first_known(const vir_type *const *known, uint32_t from, uint32_t count) {
+  for (uint32_t i = from; i < count; i++)
+    if (known[i])
+      return known[i];
+  return NULL;
+}
+
+static const vir_type *type_at(vir_values values, uint32_t index) {
+  return index < values.count ? values.items[index]->type : NULL;
+}
+
+static const vir_type *stored_vector(vir_context *context, const vir_type *buffer, const vir_type *mask) {
+  const vir_type *element = buffer->element;
+  return element && !element->element && vir_has_literals(element) ? vir_vector_type(context, element, mask->lanes)
+                                                                   : NULL;
+}
+
+/* What the op's rule asks of the operand, or NULL if that is open or is what a bare literal has anyway. */
+static const vir_type *asked_type(vir_context *context, const vir_value *inst, const vir_type *const *known,
+                                  uint32_t index) {
+  switch (vir_ops[inst->op].rule) {
+  case VIR_RULE_NUMBER:
+  case VIR_RULE_INT:
+  case VIR_RULE_BITS:
+  case VIR_RULE_FLOAT:
+  case VIR_RULE_EQUALITY:
+  case VIR_RULE_ORDER:
+  case VIR_RULE_VECTOR: return first_known(known, 0, inst->args.count);
+  case VIR_RULE_SELECT: return index > 0 ? first_known(known, 1, inst->args.count) : NULL;
+  case VIR_RULE_SPLAT: return inst->type->element;
+  case VIR_RULE_INSERT:
+  case VIR_RULE_STORE:
+  case VIR_RULE_ATOMIC: return index >= 2 ? known[0]->element : NULL;
+  case VIR_RULE_VSTORE: return index == 3 ? stored_vector(context, known[0], known[2]) : NULL;
+  case VIR_RULE_YIELD: return type_at(vir_yield_pattern(inst->parent), index);
+  case VIR_RULE_CALL: return inst->callee->body ? type_at(inst->callee->body->region->params, index) : NULL;
+  default: return NULL;
+  }
+}
+
+const vir_type *vir_implied_type(vir_context *context, const vir_value *inst, const vir_type *const *known,
+                                 uint32_t index, const char *text) {
+  const vir_type *type = asked_type(context, inst, known, index);
+  return type && vir_has_literals(type) ? type : vir_default_literal_type(text);
+}
+
+bool vir_is_numeral(const char *name) { return *name && !name[strspn(name, "0123456789")]; }

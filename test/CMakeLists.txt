@@ -1,0 +1,22 @@
+# The C files of each folder are one program, vir-test-FOLDER, which that folder's lit tests run.
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.c)
+foreach(source ${sources})
+  cmake_path(GET source PARENT_PATH folder)
+  set(program vir-test-${folder})
+  if(NOT TARGET ${program})
+    add_executable(${program})
+    set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/bin)
+    target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR})
+    target_link_libraries(${program} PRIVATE vir $<TARGET_NAME_IF_EXISTS:vir-llvm> m)
+  endif()
+  target_sources(${program} PRIVATE ${source})
+endforeach()
+
+find_path(VIR_LLVM_TEST_TOOLS FileCheck HINTS ${LLVM_TOOLS_BINARY_DIR} ${LLVM_INSTALL_PREFIX}/libexec/llvm
+          PATHS /usr/lib/llvm-22/bin PATH_SUFFIXES libexec/llvm DOC "The folder of FileCheck, not and split-file")
+if(TARGET vir-llvm)
+  set(has_llvm True)
+else()
+  set(has_llvm False)
+endif()
+configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)

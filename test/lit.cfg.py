@@ -1,0 +1,31 @@
+"""Configures lit. Run the tests with `lit build/test`.
+
+A test is a .vir, .test or .py file with RUN lines. Helpers and data lie in folders called Inputs.
+Features: `llvm` in a build with the CPU device, and `x86_64` or `aarch64` for the host.
+Substitutions: %python, and %root for the top of the source tree.
+"""
+
+import os
+import platform
+import shlex
+import sys
+
+import lit.formats
+
+config.name = "vir"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".vir", ".test", ".py"]
+config.excludes = ["Inputs", "lit.cfg.py"]
+config.test_source_root = os.path.join(config.source_dir, "test")
+config.test_exec_root = os.path.join(config.build_dir, "test")
+
+folders = [os.path.join(config.build_dir, "bin"), os.path.join(config.test_exec_root, "bin"), config.llvm_test_tools]
+config.environment["PATH"] = os.pathsep.join([*folders, config.environment["PATH"]])
+config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+
+config.substitutions.append(("%python", shlex.quote(sys.executable)))
+config.substitutions.append(("%root", shlex.quote(config.source_dir)))
+
+config.available_features.add(platform.machine())
+if config.has_llvm:
+    config.available_features.add("llvm")

@@ -1,0 +1,183 @@
+/* vir-opt: reads a module, runs passes over it, and writes it as text or as code. */
+#include "vir-opt/expect.h"
+#include "vir/llvm.h"
+#include "vir/pass.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define SEPARATOR "// -----"
+
+static const char help[] =
+    "usage: vir-opt [FILE|-] [-o FILE] [--passes=A,B,...] [--target=T] [--emit=FORM]\n"
+    "\n"
+    "Reads vir text or a VIR0 wire file, verifies it, runs passes over it and writes the result.\n"
+    "With no FILE it reads standard input.\n"
+    "\n"
+    "  -o FILE               write to FILE instead of standard output\n"
+    "  --passes=A,B,...      run these passes in order; 'pipeline' is all that the target needs\n"
+    "  --target=T            cpu (this machine, the default) or cpu:MODEL, as in cpu:znver3 or\n"
+    "                        cpu:neoverse-n1; +NAME adds a capability and -NAME takes one away\n"
+    "  --emit=FORM           vir (text, the default), llvm, asm or obj; all but vir run the\n"
+    "                        pipeline after --passes\n"
+    "  --list-passes         list the passes and stop\n"
+    "  --print-after-all     print the module to standard error after each pass\n"
+    "  --time-passes         print each pass's time to standard error\n"
+    "  --split-input-file    take each part between lines of '" SEPARATOR "' as a module of its own\n"
+    "  --verify-diagnostics  succeed if the errors are those that comments announce, as in\n"
+    "                        // expected-error @+1 {{part of the message}}\n"
+    "  -h, --help            show this text\n"
+    "  --version             show the version\n"
+    "\n"
+    "examples:\n"
+    "  vir-opt gelu.vir0                     show a wire program as text\n"
+    "  vir-opt gelu.vir0 --passes=pipeline   show it lowered for this machine\n"
+    "  vir-opt gelu.vir0 --target=cpu:neoverse-n1 --emit=obj -o gelu.o\n"
+    "\n"
+    "The status is 0 on success, 1 if the input is refused, and 2 for a wrong call.\n";
+
+typedef enum form { FORM_VIR, FORM_LLVM, FORM_ASM, FORM_OBJ } form;
+static const char *const form_names[] = {"vir", "llvm", "asm", "obj"};
+
+typedef struct options {
+  const char *input, *output, *passes, *target;
+  form form;
+  bool prints_after_all, times_passes, splits_input, verifies_diagnostics;
+} options;
+
+static _Noreturn void list_passes(void) {
+  for (size_t i = 0; vir_pass_get_name(i); i++)
+    printf("%-20s %s\n", vir_pass_get_name(i), vir_pass_get_summary(i));
+  printf("%-20s %s\n", "pipeline", "Runs all that the target's emitter needs.");
+  tool_finish();
+}
+
+static options parse_options(int argc, char **argv) {
+  enum { PASSES = 256, TARGET, EMIT, LIST, PRINT_AFTER_ALL, TIME, SPLIT, VERIFY };
+  static const struct option known[] = {
+      {"passes", required_argument, NULL, PASSES},
+      {"target", required_argument, NULL, TARGET},
+      {"emit", required_argument, NULL, EMIT},
+      {"list-passes", no_argument, NULL, LIST},
+      {"print-after-all", no_argument, NULL, PRINT_AFTER_ALL},
+      {"time-passes", no_argument, NULL, TIME},
+      {"split-input-file", no_argument, NULL, SPLIT},
+      {"verify-diagnostics", no_argument, NULL, VERIFY},
+      TOOL_OPTIONS,
+  };
+  options o = {.input = "-", .output = "-", .passes = "", .target = "cpu"};
+  for (int option = 0; (option = tool_next_option(argc, argv, "ho:", known, help)) != -1;) {
+    switch (option) {
+    case PASSES: o.passes = optarg; break;
+    case TARGET: o.target = optarg; break;
+    case EMIT: o.form = (form)tool_choose("--emit", optarg, form_names, COUNT(form_names)); break;
+    case LIST: list_passes();
+    case PRINT_AFTER_ALL: o.prints_after_all = true; break;
+    case TIME: o.times_passes = true; break;
+    case SPLIT: o.splits_input = true; break;
+    case VERIFY: o.verifies_diagnostics = true; break;
+    default: o.output = optarg; break;
+    }
+  }
+  if (argc - optind > 1)
+    tool_fail(EXIT_USAGE, "there can be one input file, but '%s' is a second", argv[optind + 1]);
+  if (optind < argc)
+    o.input = argv[optind];
+  if (o.splits_input && o.form == FORM_OBJ)
+    tool_fail(EXIT_USAGE, "--split-input-file cannot join object files");
+  return o;
+}
+
+static void write_stderr(const void *data, size_t size, void *unused) {
+  (void)unused;
+  fwrite(data, 1, size, stderr);
+}
+
+static void observe_pass(const char *pass, const vir_module *module, double seconds, void *data) {
+  const options *o = data;
+  if (o->times_passes)
+    fprintf(stderr, "%9.3f ms  %s\n", seconds * 1e3, pass);
+  if (o->prints_after_all) {
+    fprintf(stderr, "// After %s\n", pass);
+    tool_check(vir_module_print(module, write_stderr, NULL));
+  }
+}
+
+static vir_status emit(vir_module *module, form form, const vir_pass_options *pass_options, bytes *output) {
+  if (form == FORM_VIR)
+    return vir_module_print(module, bytes_append, output);
+#ifdef VIR_WITH_LLVM
+  static const vir_llvm_format formats[] = {
+      [FORM_LLVM] = VIR_LLVM_IR, [FORM_ASM] = VIR_LLVM_ASSEMBLY, [FORM_OBJ] = VIR_LLVM_OBJECT};
+  vir_status status = vir_module_run_passes(module, "pipeline", pass_options);
+  return status ? status : vir_emit_llvm(module, pass_options->target, formats[form], bytes_append, output);
+#else
+  (void)pass_options;
+  tool_fail_without_llvm("an --emit other than 'vir'");
+#endif
+}
+
+static vir_status translate(vir_context *context, options *o, chunk input, bytes *output) {
+  vir_pass_options pass_options = {.size = sizeof pass_options, .observer = observe_pass, .data = o};
+  vir_read_options read_options = {.size = sizeof read_options, .name = input.file, .first_line = input.first_line};
+  vir_module *module = NULL;
+  vir_status status = vir_target_parse(&pass_options.target, context, o->target);
+  if (status == VIR_OK)
+    status = vir_module_read(&module, context, input.text, input.size, &read_options);
+  if (status == VIR_OK)
+    status = vir_module_run_passes(module, o->passes, &pass_options);
+  if (status == VIR_OK)
+    status = emit(module, o->form, &pass_options, output);
+  vir_module_free(module);
+  return status;
+}
+
+/* Returns whether it went well. Without --verify-diagnostics, no error is expected. */
+static bool process(options *o, chunk input, bytes *output) {
+  expectations expected = o->verifies_diagnostics ? read_expectations(input) : (expectations){0};
+  vir_context *context = tool_allocated(vir_context_create(match_diagnostic, &expected));
+  vir_status status = translate(context, o, input, output);
+  vir_context_free(context);
+  if (status == VIR_ERROR_USAGE)
+    tool_check(status);
+  return settle_expectations(&expected);
+}
+
+static bool is_separator(chunk line) {
+  return line.size >= strlen(SEPARATOR) && memcmp(line.text, SEPARATOR, strlen(SEPARATOR)) == 0;
+}
+
+/* Takes the lines up to and with the next separator. */
+static chunk take_part(chunk *rest) {
+  chunk part = *rest;
+  while (rest->size && !is_separator(take_line(rest))) {
+  }
+  part.size -= rest->size;
+  return part;
+}
+
+static bool process_parts(options *o, chunk input, bytes *output) {
+  bool is_well = process(o, take_part(&input), output);
+  while (input.size) {
+    bytes_append(SEPARATOR "\n", strlen(SEPARATOR "\n"), output);
+    is_well &= process(o, take_part(&input), output);
+  }
+  return is_well;
+}
+
+int main(int argc, char **argv) {
+  tool_start();
+  options o = parse_options(argc, argv);
+  bytes content = read_file(o.input, VIR_MAX_INPUT_SIZE);
+  chunk input = {input_name(o.input), content.data, content.size, 1};
+  bytes output = {0};
+  bool is_well = o.splits_input ? process_parts(&o, input, &output) : process(&o, input, &output);
+  if (is_well)
+    write_file(o.output, output.data, output.size);
+  free(output.data);
+  free(content.data);
+  if (!is_well)
+    return EXIT_REFUSED;
+  tool_finish();
+}
