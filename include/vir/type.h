@@ -18,6 +18,9 @@ typedef enum vir_type_kind {
   VIR_TYPE_BUFFER,
 } vir_type_kind;
 
+/* The type that the text form spells as `text`: "u32", "f32x4", or "f32[]" for a buffer. */
+VIR_API vir_status vir_type_parse(const vir_type **out, vir_context *context, const char *text);
+
 VIR_API vir_type_kind vir_type_get_kind(const vir_type *type);
 
 /* As the text form spells it: "u32", "f32x4". */

@@ -112,6 +112,17 @@ vir_lexer vir_lexer_start(const vir_source *source) {
   return lexer;
 }
 
+vir_lexer vir_lexer_start_piece(vir_context *context, const char *name, const char *text) {
+  vir_source *source = VIR_NEW(&context->scratch, vir_source, 1);
+  *source = (vir_source){.context = context, .name = name, .text = text, .size = strlen(text), .first_line = 1};
+  return vir_lexer_start(source);
+}
+
+void vir_lexer_end_piece(const vir_lexer *lexer) {
+  if (lexer->token.kind != VIR_TOKEN_END)
+    vir_fail_expected(lexer, "nothing more");
+}
+
 vir_token vir_take(vir_lexer *lexer) {
   vir_token token = lexer->token;
   lexer->token = scan(lexer, token.start + token.length);

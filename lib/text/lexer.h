@@ -28,6 +28,10 @@ typedef struct vir_lexer {
 } vir_lexer;
 
 vir_lexer vir_lexer_start(const vir_source *source);
+/* Starts on a piece of the text form that a caller of the API gives. Diagnostics call it `name`. */
+vir_lexer vir_lexer_start_piece(vir_context *context, const char *name, const char *text);
+/* Fails unless all of the piece has been taken. */
+void vir_lexer_end_piece(const vir_lexer *lexer);
 
 /* Returns the next token and moves past it. */
 vir_token vir_take(vir_lexer *lexer);

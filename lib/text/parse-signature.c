@@ -89,6 +89,29 @@ const vir_type *vir_parse_type(vir_lexer *lexer) {
   return vir_buffer_type(lexer->source->context, element);
 }
 
+const vir_type *vir_type_named(vir_context *context, const char *text) {
+  vir_lexer lexer = vir_lexer_start_piece(context, "<type>", text);
+  const vir_type *type = vir_parse_type(&lexer);
+  vir_lexer_end_piece(&lexer);
+  return type;
+}
+
+typedef struct type_request {
+  const vir_type **out;
+  vir_context *context;
+  const char *text;
+} type_request;
+
+static void find_type(void *data) {
+  const type_request *r = data;
+  *r->out = vir_type_named(r->context, r->text);
+}
+
+vir_status vir_type_parse(const vir_type **out, vir_context *context, const char *text) {
+  *out = NULL;
+  return vir_try(context, find_type, &(type_request){out, context, text});
+}
+
 /* Takes one of `names`, none of which may come twice. `seen` is a set of them. */
 static unsigned take_attribute(vir_lexer *lexer, vir_keywords names, unsigned *seen) {
   vir_loc loc = lexer->token.loc;

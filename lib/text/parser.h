@@ -8,6 +8,8 @@
 const vir_type *vir_parse_element_type(vir_lexer *lexer);
 /* Any type: a buffer's is its element's and "[]". */
 const vir_type *vir_parse_type(vir_lexer *lexer);
+/* The same from a string that holds nothing else. */
+const vir_type *vir_type_named(vir_context *context, const char *text);
 
 /* A function's declared results. The IR keeps them only as what its body yields. */
 typedef VIR_LIST(const vir_type *) vir_result_types;

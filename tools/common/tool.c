@@ -1,6 +1,7 @@
 #include "common/tool.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -46,6 +47,21 @@ int tool_next_option(int argc, char **argv, const char *letters, const struct op
   case '?': suggest_help();
   default: return option;
   }
+}
+
+const char *tool_input_file(int argc, char **argv) {
+  if (argc - optind > 1)
+    tool_fail(EXIT_USAGE, "there can be one input file, but '%s' is a second", argv[optind + 1]);
+  return argv[optind];
+}
+
+uint64_t tool_number(const char *option, const char *text, uint64_t least, uint64_t most) {
+  char *end = NULL;
+  uint64_t number = strtoull(text, &end, 10);
+  if (end == text || *end || strchr(text, '-') || number < least || number > most)
+    tool_fail(EXIT_USAGE, "%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", option, least, most,
+              text);
+  return number;
 }
 
 size_t tool_choose(const char *option, const char *word, const char *const *choices, size_t count) {

@@ -26,6 +26,12 @@ _Noreturn void tool_finish(void);
 int tool_next_option(int argc, char **argv, const char *letters, const struct option *options, const char *help);
 #define TOOL_OPTIONS {"help", no_argument, NULL, 'h'}, {"version", no_argument, NULL, 'V'}, {NULL, 0, NULL, 0}
 
+/* What is left after the options: one file, or NULL. */
+const char *tool_input_file(int argc, char **argv);
+
+/* A decimal number from `least` to `most`. Any other text is a wrong use of `option`. */
+uint64_t tool_number(const char *option, const char *text, uint64_t least, uint64_t most);
+
 /* The index of `word` among `choices`. Any other word is a wrong use of `option`. */
 size_t tool_choose(const char *option, const char *word, const char *const *choices, size_t count);
 

@@ -66,7 +66,7 @@ static options parse_options(int argc, char **argv) {
       {"verify-diagnostics", no_argument, NULL, VERIFY},
       TOOL_OPTIONS,
   };
-  options o = {.input = "-", .output = "-", .passes = "", .target = "cpu"};
+  options o = {.output = "-", .passes = "", .target = "cpu"};
   for (int option = 0; (option = tool_next_option(argc, argv, "ho:", known, help)) != -1;) {
     switch (option) {
     case PASSES: o.passes = optarg; break;
@@ -80,10 +80,7 @@ static options parse_options(int argc, char **argv) {
     default: o.output = optarg; break;
     }
   }
-  if (argc - optind > 1)
-    tool_fail(EXIT_USAGE, "there can be one input file, but '%s' is a second", argv[optind + 1]);
-  if (optind < argc)
-    o.input = argv[optind];
+  o.input = optind < argc ? tool_input_file(argc, argv) : "-";
   if (o.splits_input && o.form == FORM_OBJ)
     tool_fail(EXIT_USAGE, "--split-input-file cannot join object files");
   return o;
