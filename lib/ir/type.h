@@ -43,6 +43,11 @@ static inline const vir_type *vir_lane_type(const vir_type *type) {
   return type->kind == VIR_TYPE_VECTOR ? type->element : type;
 }
 
+/* The type of a quantized type's codes, or the type itself. */
+static inline const vir_type *vir_storage_type(const vir_type *type) {
+  return type->kind == VIR_TYPE_QUANTIZED ? type->element : type;
+}
+
 /* These three look through vectors. */
 static inline bool vir_is_bool(const vir_type *type) { return vir_lane_type(type)->kind == VIR_TYPE_BOOL; }
 static inline bool vir_is_int(const vir_type *type) { return vir_lane_type(type)->kind == VIR_TYPE_INT; }
