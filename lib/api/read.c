@@ -44,7 +44,7 @@ static void read_module(void *data) {
   if (r->size < strlen(WIRE_MAGIC) && memcmp(r->bytes, WIRE_MAGIC, r->size) == 0)
     REFUSE(r, "the wire file is truncated: it ends inside its magic, \"" WIRE_MAGIC "\"");
   if (starts_with(r, WIRE_MAGIC))
-    REFUSE(r, "this build has no wire reader");
+    vir_read_wire(r->module, (const uint8_t *)r->bytes, r->size);
   else
     read_text(r);
   vir_verify(r->module);
