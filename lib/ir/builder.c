@@ -121,18 +121,24 @@ static void close_region(vir_builder *b, vir_values yields) {
   vir_append(b, &yield);
 }
 
+vir_value *vir_new_func_param(vir_builder *b, uint32_t index) {
+  const vir_param *declared = &b->func->params.items[index];
+  const vir_param_info *info = &declared->info;
+  vir_value *param =
+      new_value(b, VIR_OP_PARAM, info->role == VIR_ROLE_SCALAR ? info->type : vir_buffer_type(b->context, info->type));
+  param->imm = index;
+  param->name = info->name;
+  param->loc = declared->loc;
+  return param;
+}
+
 vir_values vir_begin_body(vir_builder *b, vir_func *func) {
   *b = (vir_builder){
       .context = func->module->context, .func = func, .body = vir_func_open_draft(func), .loc = func->loc};
   open_region(b, NULL, (uint32_t)func->params.count);
   b->body->region = b->region;
-  for (uint32_t i = 0; i < func->params.count; i++) {
-    const vir_param_info *info = &func->params.items[i].info;
-    vir_value *param =
-        set_param(b, i, info->role == VIR_ROLE_SCALAR ? info->type : vir_buffer_type(b->context, info->type));
-    param->name = info->name;
-    param->loc = func->params.items[i].loc;
-  }
+  for (uint32_t i = 0; i < func->params.count; i++)
+    b->region->params.items[i] = vir_new_func_param(b, i);
   return b->region->params;
 }
 

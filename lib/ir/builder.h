@@ -24,6 +24,8 @@ struct vir_builder {
 
 /* Starts a new body for `func`, whose parameters must be complete, and returns their values. */
 vir_values vir_begin_body(vir_builder *b, vir_func *func);
+/* The value of the function's parameter `index`, for a caller that adds it to the body's region itself. */
+vir_value *vir_new_func_param(vir_builder *b, uint32_t index);
 /* Makes it the function's body. Only a func has results. */
 void vir_end_body(vir_builder *b, vir_values results);
 
