@@ -1,5 +1,6 @@
 #include "text/lexer.h"
 
+#include "support/utf8.h"
 #include "text/literal.h"
 
 #include <inttypes.h>
@@ -37,6 +38,9 @@ static const char *skip_string(const vir_lexer *lexer, const char *quote) {
       VIR_SYNTAX_ERROR(lexer, loc_of(lexer, at),
                        "an escape is a backslash and two hex digits\nnote: a quote is \\22, and a backslash \\5C");
   }
+  const char *malformed = quote + vir_utf8_valid_prefix((const uint8_t *)quote, (size_t)(at - quote));
+  if (malformed != at)
+    VIR_SYNTAX_ERROR(lexer, loc_of(lexer, malformed), "this string is not UTF-8\nnote: save the file as UTF-8");
   return at + 1;
 }
 
@@ -185,7 +189,7 @@ char *vir_token_text(vir_arena *arena, vir_token token) {
   if (*text != '"')
     return text;
   char *out = text;
-  for (const char *at = text + 1; *at != '"'; at += *at == '\\' ? 3 : 1) {
+  for (const char *at = token.start + sigil + 1; *at != '"'; at += *at == '\\' ? 3 : 1) {
     char byte = *at == '\\' ? (char)strtol((char[]){at[1], at[2], 0}, NULL, 16) : *at;
     if (byte)
       *out++ = byte;

@@ -20,9 +20,6 @@ static bool is_bits(const char *text) {
 static bool is_truth(const char *text) { return !strcmp(text, "true") || !strcmp(text, "false"); }
 static bool is_integer(const char *text) { return consists_of(text + (*text == '-'), DIGITS); }
 
-/* Narrower floats and quantized codes are written by their bits. */
-static bool has_decimals(const vir_type *type) { return type->kind == VIR_TYPE_FLOAT && type->bits >= 16; }
-
 const vir_type *vir_default_literal_type(const char *text) {
   if (is_truth(text))
     return &vir_bool;
@@ -99,7 +96,7 @@ static const char *read_lane(vir_arena *scratch, const vir_type *type, const cha
     return read_magnitude(text, 16, vir_lane_mask(type), bits) ? NULL : "it has too many bits";
   if (type->kind == VIR_TYPE_INT)
     return read_integer(scratch, type, text, bits);
-  return has_decimals(type) ? read_float(scratch, type, text, bits) : "that type is written by its bits, as in 0x7";
+  return vir_has_decimals(type) ? read_float(scratch, type, text, bits) : "that type is written by its bits, as in 0x7";
 }
 
 const char *vir_read_literal(vir_context *context, const vir_type *type, const char *text, uint64_t *bits) {
@@ -183,9 +180,9 @@ char *vir_literal_print(char out[VIR_LITERAL_SIZE], const vir_type *type, uint64
     snprintf(out, VIR_LITERAL_SIZE, "%" PRId64, vir_sign_extend(type, bits));
   else if (type->kind == VIR_TYPE_INT)
     snprintf(out, VIR_LITERAL_SIZE, "%" PRIu64, bits);
-  else if (has_decimals(type) && !isnan(vir_float_value(type, bits)))
+  else if (vir_has_decimals(type) && !isnan(vir_float_value(type, bits)))
     print_number(out, type, vir_float_value(type, bits));
-  else if (has_decimals(type) && bits == vir_float_bits(type, NAN))
+  else if (vir_has_decimals(type) && bits == vir_float_bits(type, NAN))
     snprintf(out, VIR_LITERAL_SIZE, "nan");
   else
     snprintf(out, VIR_LITERAL_SIZE, "0x%" PRIx64, bits);

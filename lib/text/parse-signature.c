@@ -231,9 +231,13 @@ static vir_result_types parse_results(vir_lexer *lexer) {
   return results;
 }
 
+vir_func_kind vir_parse_func_kind(vir_lexer *lexer) {
+  return vir_take_keyword(lexer, KEYWORDS(vir_func_kind_name(VIR_FUNC), vir_func_kind_name(VIR_KERNEL),
+                                          vir_func_kind_name(VIR_TASK), vir_func_kind_name(VIR_PROGRAM)));
+}
+
 vir_func *vir_parse_signature(vir_lexer *lexer, vir_module *module, vir_result_types *results) {
-  vir_func_kind kind = vir_take_keyword(lexer, KEYWORDS(vir_func_kind_name(VIR_FUNC), vir_func_kind_name(VIR_KERNEL),
-                                                        vir_func_kind_name(VIR_TASK), vir_func_kind_name(VIR_PROGRAM)));
+  vir_func_kind kind = vir_parse_func_kind(lexer);
   vir_token name = vir_take_kind(lexer, VIR_TOKEN_FUNC, "a name, such as '@main'");
   vir_func *func = vir_func_new(module, kind, vir_token_text(&module->context->scratch, name), name.loc);
   parse_params(lexer, func);

@@ -17,6 +17,8 @@ typedef VIR_LIST(const vir_type *) vir_result_types;
 /* All of a function that comes before its body. The function is appended to the module. */
 vir_func *vir_parse_signature(vir_lexer *lexer, vir_module *module, vir_result_types *results);
 
+vir_func_kind vir_parse_func_kind(vir_lexer *lexer);
+
 /* What follows the colon after a parameter's name. The parameter is appended to the function. */
 void vir_parse_param(vir_lexer *lexer, vir_func *func, const char *name, vir_loc loc);
 

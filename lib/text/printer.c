@@ -1,4 +1,5 @@
 /* The printer. What it writes reads back to the same module, and prints again as the same bytes. */
+#include "support/utf8.h"
 #include "text/literal.h"
 #include "text/syntax.h"
 
@@ -50,12 +51,14 @@ static void indent(printer *p, uint32_t depth) {
 }
 
 static const char *quoted(printer *p, const char *text) {
-  char *result = VIR_NEW(p->scratch, char, 3 * strlen(text) + 3);
+  size_t length = strlen(text);
+  bool is_utf8 = vir_utf8_valid_prefix((const uint8_t *)text, length) == length;
+  char *result = VIR_NEW(p->scratch, char, 3 * length + 3);
   char *out = result;
   *out++ = '"';
   for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
     bool is_nul = at[0] == 0xc0 && at[1] == 0x80;
-    if (*at >= ' ' && *at <= '~' && *at != '"' && *at != '\\')
+    if (*at >= 0x80 ? is_utf8 : *at >= ' ' && *at <= '~' && *at != '"' && *at != '\\')
       *out++ = (char)*at;
     else
       out += snprintf(out, sizeof "\\00", "\\%02X", is_nul ? 0 : *at);
