@@ -3,6 +3,7 @@ project(vir VERSION 0.1.0 LANGUAGES C CXX) # LLVM's package runs C++ checks; vir
 
 option(VIR_WITH_LLVM "Build the LLVM emitter and the CPU device" ON)
 option(VIR_WERROR "Treat warnings as errors" OFF)
+option(VIR_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
@@ -17,6 +18,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # The interpreter and the constant folder must round each operation on its own.
 add_compile_options(-Wall -Wextra -ffp-contract=off $<$<BOOL:${VIR_WERROR}>:-Werror>)
 add_compile_definitions(_GNU_SOURCE VIR_VERSION="${PROJECT_VERSION}")
+if(VIR_SANITIZE)
+  add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
 
 file(GLOB_RECURSE vir_sources CONFIGURE_DEPENDS lib/*.c passes/*.c)
 set(vir_llvm_sources ${vir_sources})

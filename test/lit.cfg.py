@@ -22,6 +22,8 @@ config.test_exec_root = os.path.join(config.build_dir, "test")
 folders = [os.path.join(config.build_dir, "bin"), os.path.join(config.test_exec_root, "bin"), config.llvm_test_tools]
 config.environment["PATH"] = os.pathsep.join([*folders, config.environment["PATH"]])
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+# By default a sanitizer exits with status 1, which a test would take for a refusal.
+config.environment["ASAN_OPTIONS"] = config.environment["UBSAN_OPTIONS"] = "abort_on_error=1"
 
 config.substitutions.append(("%python", shlex.quote(sys.executable)))
 config.substitutions.append(("%root", shlex.quote(config.source_dir)))
