@@ -1,0 +1,17 @@
+/* legalize-types: leaves only values of types that the target computes with. Buffers keep their declared types, and are
+ * accessed through views. */
+#include "passes/legalize-types/retype.h"
+
+static void run(vir_func *func, const vir_target *target) {
+  /* A task's vectors are the machine's own. A kernel's would be in the way of vectorizing across its lanes. */
+  if (func->kind != VIR_TASK)
+    vir_retype(func, target, &vir_split_vectors);
+  vir_retype(func, target, &vir_hold_narrow_as_bits);
+}
+
+const vir_pass vir_pass_legalize_types = {
+    .name = "legalize-types",
+    .summary = "Holds narrow and quantized values in plain integers, and splits a kernel's vectors",
+    .kinds = VIR_ON_KERNELS | VIR_ON_TASKS | VIR_ON_PROGRAMS,
+    .run = run,
+};

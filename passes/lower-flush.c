@@ -1,0 +1,99 @@
+/* lower-flush: takes the flush mode off a function that computes in f64, and flushes its f32 values op by op instead.
+ * The mode is for f32 alone, but a CPU's switch for it covers f64 too. */
+#include "passes/flush.h"
+#include "passes/pass.h"
+
+#include "ir/number.h"
+
+#include <math.h>
+
+/* Whether the op takes floats as numbers, which the mode affects, and not as bits. */
+static bool computes(const vir_value *inst) {
+  switch (inst->op) {
+  case VIR_OP_NEG:
+  case VIR_OP_ABS:
+  case VIR_OP_COPYSIGN:
+  case VIR_OP_CANONICAL:
+  case VIR_OP_SELECT:
+  case VIR_OP_BITCAST: return false;
+  default: return vir_op_is(inst->op, VIR_LANEWISE | VIR_COMBINES);
+  }
+}
+
+static bool computes_in(const vir_value *inst, const vir_type *type) {
+  return computes(inst) && (vir_lane_type(inst->type) == type || vir_lane_type(vir_arg(inst, 0)->type) == type);
+}
+
+static vir_value *flush(vir_builder *b, vir_value *x) {
+  if (vir_lane_type(x->type) != &vir_f32)
+    return x;
+  if (vir_is_const(x) && fpclassify((float)vir_float_value(x->type, x->imm)) != FP_SUBNORMAL)
+    return x;
+  return vir_bitcast(b, vir_flush_f32_bits(b, vir_bitcast(b, x, &vir_u32)), &vir_f32);
+}
+
+/* Each partial result is flushed, so the lanes must be combined one at a time. */
+static vir_value *fold_vector(vir_builder *b, vir_op combine, vir_value *vector) {
+  vir_value *total = vir_const(b, &vir_f32, vir_identity(combine, &vir_f32));
+  for (uint32_t i = 0; i < vector->type->lanes; i++)
+    total = flush(b, vir_build(b, combine, VIR_VALUES(total, vir_extract(b, vector, vir_const_u32(b, i)))));
+  return total;
+}
+
+static vir_value *fold_subgroup(vir_builder *b, vir_op combine, vir_value *x) {
+  vir_value *active = vir_build(b, VIR_OP_BALLOT, VIR_VALUES(vir_const_bool(b, true)));
+  vir_value *identity = vir_const(b, &vir_f32, vir_identity(combine, &vir_f32));
+  vir_value *loop = vir_begin_for(b, vir_const_u32(b, 0), vir_const_u32(b, VIR_SUBGROUP_SIZE), 1, VIR_VALUES(identity));
+  vir_value *lane = vir_loop_index(loop);
+  vir_value *total = vir_loop_carried(loop).items[0];
+  vir_value *next =
+      flush(b, vir_build(b, combine, VIR_VALUES(total, vir_build(b, VIR_OP_SHUFFLE, VIR_VALUES(x, lane)))));
+  vir_value *is_active = vir_convert(b, vir_build_imm(b, VIR_OP_AND, vir_shr(b, active, lane), 1), &vir_bool);
+  return vir_end(b, VIR_VALUES(vir_select(b, is_active, next, total))).items[0];
+}
+
+static bool flush_inst(vir_rewriter *r, const vir_value *inst) {
+  if (!computes_in(inst, &vir_f32))
+    return false;
+  vir_value copy = vir_remapped(r, inst);
+  for (uint32_t i = 0; i < inst->args.count; i++)
+    if (!computes(vir_arg(inst, i))) /* What is computed is flushed there. */
+      copy.args.items[i] = flush(r->b, copy.args.items[i]);
+  if (inst->op == VIR_OP_REDUCE)
+    vir_map_to(r, inst, fold_vector(r->b, inst->combine, vir_arg(&copy, 0)));
+  else if (inst->op == VIR_OP_SUBGROUP_REDUCE)
+    vir_map_to(r, inst, fold_subgroup(r->b, inst->combine, vir_arg(&copy, 0)));
+  else
+    vir_map_to(r, inst, flush(r->b, vir_emit(r->b, copy)));
+  return true;
+}
+
+typedef struct search {
+  const vir_func *func;
+  bool computes_in_f64;
+} search;
+
+static void find_f64(const vir_value *inst, void *data) {
+  search *s = data;
+  if (inst->op == VIR_OP_CALL)
+    VIR_REFUSE(s->func, inst, "lower-flush cannot see into a call\nnote: run 'inline' first");
+  s->computes_in_f64 |= computes_in(inst, &vir_f64);
+}
+
+static void run(vir_func *func, const vir_target *target) {
+  (void)target;
+  search s = {func, false};
+  if (func->float_mode & VIR_FLOAT_FLUSH)
+    vir_walk(func->body->region, find_f64, &s);
+  if (!s.computes_in_f64)
+    return;
+  vir_rewrite(func, flush_inst, NULL);
+  func->float_mode &= ~(unsigned)VIR_FLOAT_FLUSH;
+}
+
+const vir_pass vir_pass_lower_flush = {
+    .name = "lower-flush",
+    .summary = "Flushes f32 subnormals op by op in a function that also computes in f64",
+    .kinds = VIR_ON_KERNELS | VIR_ON_TASKS,
+    .run = run,
+};
