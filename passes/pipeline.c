@@ -1,6 +1,41 @@
 #include "passes/pipeline.h"
 
+/* The other passes build plain code, and leave it to these two. */
+#define CLEAN_UP &vir_pass_simplify, &vir_pass_dce
+
 const vir_pass *const vir_cpu_pipeline[] = {
+    /* Down to ops and types that the CPU has, with no lane leaving early. */
     &vir_pass_inline,
+    &vir_pass_one_lane,
+    &vir_pass_legalize_types,
+    &vir_pass_lower_flush,
+    CLEAN_UP,
+    &vir_pass_converge,
+    CLEAN_UP,
+
+    /* From a grid of lanes to a task that runs only the busy ones. */
+    &vir_pass_trim_grid,
+    CLEAN_UP,
+    &vir_pass_transpose_shared,
+    &vir_pass_split_barriers,
+    CLEAN_UP,
+    &vir_pass_hoist,
+    &vir_pass_trim_lanes,
+    CLEAN_UP,
+
+    /* One lane's code, as good as it gets. */
+    &vir_pass_unroll,
+    &vir_pass_privatize_atomics,
+    &vir_pass_expand_math,
+    CLEAN_UP,
+    &vir_pass_hoist,
+    &vir_pass_prove_bounds,
+
+    /* Many lanes at once. */
+    &vir_pass_vectorize,
+    CLEAN_UP,
+    &vir_pass_lower_access,
+    CLEAN_UP,
+    &vir_pass_hoist,
     NULL,
 };

@@ -216,6 +216,12 @@ void vir_walk(const vir_region *region, void (*visit)(const vir_value *inst, voi
 /* Refuses the input, at the place of `inst`. */
 #define VIR_REFUSE(func, inst, ...) vir_fail_at(&(func)->module->source, (inst)->loc, VIR_ERROR_INPUT, __VA_ARGS__)
 
+/* Fails because `inst` is still there although `pass` removes its kind. */
+_Noreturn void vir_fail_missing_pass(const vir_func *func, const vir_value *inst, const char *pass);
+
+/* Refuses a module that holds a `foreign` op. */
+void vir_refuse_foreign(const vir_module *module);
+
 /* Fails a run that has reached `trap`, in the same words on every device. */
 _Noreturn void vir_fail_trap(const vir_func *func, const vir_value *trap, uint32_t address);
 

@@ -99,8 +99,3 @@ void vir_walk(const vir_region *region, void (*visit)(const vir_value *inst, voi
       vir_walk(inner, visit, data);
   }
 }
-
-void vir_fail_trap(const vir_func *func, const vir_value *trap, uint32_t address) {
-  vir_fail_at(&func->module->source, trap->loc, VIR_ERROR_TRAP, "trap in '%s' at address %u: %s", func->name, address,
-              trap->text);
-}

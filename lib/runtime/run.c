@@ -39,12 +39,6 @@ typedef struct compilation {
   const char *entry;
 } compilation;
 
-static void refuse_foreign(const vir_value *inst, void *data) {
-  const vir_func *func = data;
-  if (inst->op == VIR_OP_FOREIGN)
-    VIR_REFUSE(func, inst, "'%s' cannot be run, because vir gives no meaning to this: %s", func->name, inst->text);
-}
-
 static void compile(void *data) {
   const compilation *c = data;
   vir_device *device = c->device;
@@ -58,8 +52,7 @@ static void compile(void *data) {
   e->entry = vir_clone_entry(&e->module, vir_find_entry(c->module, c->entry));
   e->min_lanes = e->entry->min_lanes;
   e->extents = VIR_NEW(&e->module->arena, vir_extent, e->entry->params.count);
-  VIR_EACH_FUNC(func, e->module)
-    vir_walk(func->body->region, refuse_foreign, func);
+  vir_refuse_foreign(e->module);
   if (device->prepare)
     device->prepare(device, e->module, &e->code);
   if (e->entry->kind == VIR_PROGRAM)

@@ -1,0 +1,116 @@
+/* dce: removes the instructions, results and carried values that no side effect depends on.
+ *
+ * A loop with no effect is removed even if it might not end. */
+#include "analysis/effects.h"
+#include "passes/pass.h"
+
+typedef struct marker {
+  vir_arena *scratch;
+  vir_effect_table effects;
+  bool *is_live; /* By id. */
+  VIR_LIST(const vir_value *) unvisited;
+} marker;
+
+static void mark(marker *m, const vir_value *value) {
+  if (!m->is_live[value->id])
+    VIR_PUSH(m->scratch, m->unvisited, value);
+  m->is_live[value->id] = true;
+}
+
+static void mark_all(marker *m, vir_values values) {
+  for (uint32_t i = 0; i < values.count; i++)
+    mark(m, values.items[i]);
+}
+
+static void mark_if_needed(const vir_value *inst, void *data) {
+  marker *m = data;
+  if (vir_has_side_effects(m->effects.of[inst->id]))
+    mark(m, inst);
+}
+
+/* The operands of an op with regions that come before the carried values. */
+static uint32_t control_count(const vir_value *inst) {
+  return inst->op == VIR_OP_IF ? 1 : inst->args.count - inst->results.count;
+}
+
+/* A result lives together with all that feeds it. In a loop that includes the parameter. */
+static void mark_result(marker *m, const vir_value *result) {
+  const vir_value *op = result->owner;
+  uint32_t index = (uint32_t)result->imm;
+  mark(m, op);
+  if (op->op == VIR_OP_IF) {
+    VIR_EACH_REGION(arm, op)
+      mark(m, vir_arg(arm->last, index));
+  } else if (vir_is_loop(op)) {
+    mark(m, vir_loop_inits(op).items[index]);
+    mark(m, vir_loop_nexts(op).items[index]);
+  }
+}
+
+static void mark_operands(marker *m, const vir_value *value) {
+  if (value->op == VIR_OP_RESULT) {
+    mark_result(m, value);
+  } else if (value->op == VIR_OP_PARAM) {
+    const vir_value *loop = value->parent->owner;
+    uint32_t indices = loop ? value->parent->params.count - loop->results.count : 0;
+    if (loop && value->imm >= indices)
+      mark(m, loop->results.items[value->imm - indices]);
+  } else {
+    mark_all(m, (vir_values){value->args.items, value->regions[0] ? control_count(value) : value->args.count});
+    if (value->op == VIR_OP_WHILE)
+      mark(m, vir_arg(value->regions[0]->last, 0));
+  }
+}
+
+/* Those of `values` that stay. Its last ones stand for the results of `op`, and go with them. */
+static vir_values survivors(vir_rewriter *r, const vir_value *op, vir_values values) {
+  const marker *m = r->data;
+  uint32_t fixed = values.count - op->results.count;
+  vir_values kept = vir_new_values(r->b, values.count);
+  kept.count = 0;
+  for (uint32_t i = 0; i < values.count; i++)
+    if (i < fixed || m->is_live[op->results.items[i - fixed]->id])
+      kept.items[kept.count++] = values.items[i];
+  return kept;
+}
+
+static vir_values sweep_region(vir_rewriter *r, const vir_region *region) {
+  VIR_EACH_INST(inst, region)
+    vir_rewrite_inst(r, inst);
+  return vir_mapped_all(r, survivors(r, region->owner, region->last->args));
+}
+
+static bool sweep(vir_rewriter *r, const vir_value *inst) {
+  const marker *m = r->data;
+  if (!m->is_live[inst->id] || !inst->regions[0])
+    return !m->is_live[inst->id];
+  vir_value op = *inst;
+  op.args = vir_mapped_all(r, vir_is_loop(inst) ? survivors(r, inst, inst->args) : inst->args);
+  vir_begin(r->b, op);
+  if (vir_is_loop(inst))
+    vir_map_all(r, survivors(r, inst, inst->regions[0]->params), r->b->region->params);
+  else
+    vir_else(r->b, sweep_region(r, inst->regions[0]));
+  vir_values results = vir_end(r->b, sweep_region(r, inst->regions[!vir_is_loop(inst)]));
+  vir_map_all(r, survivors(r, inst, inst->results), results);
+  return true;
+}
+
+static void run(vir_func *func, const vir_target *target) {
+  (void)target;
+  marker m = {.scratch = &func->module->context->scratch,
+              .effects = vir_analyze_effects(func),
+              .is_live = VIR_SIDE_ARRAY(func->body, bool)};
+  vir_walk(func->body->region, mark_if_needed, &m);
+  mark_all(&m, func->body->region->last->args);
+  while (m.unvisited.count)
+    mark_operands(&m, m.unvisited.items[--m.unvisited.count]);
+  vir_rewrite(func, sweep, &m);
+}
+
+const vir_pass vir_pass_dce = {
+    .name = "dce",
+    .summary = "Removes the instructions, results and carried values that no effect depends on",
+    .kinds = VIR_ON_ALL,
+    .run = run,
+};

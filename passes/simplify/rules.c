@@ -1,0 +1,269 @@
+/* The algebraic rules. Each is exact, and none makes code worse.
+ *
+ * Floats get almost none: x + 0, x * 1 and x * 0 are all wrong for -0, a flushed subnormal or a NaN. A rule that
+ * re-enters the builder moves towards one normal form, so they end: constants on the right, `lt` and `le` only, shifts
+ * and masks for powers of two. */
+#include "passes/simplify/rules.h"
+
+/* An op and its first operands, as the rules name them. */
+typedef struct match {
+  vir_builder *b;
+  vir_ranges *ranges;
+  const vir_value *inst;
+  vir_value *x, *y;
+} match;
+
+static vir_value *constant(match m, uint64_t bits) { return vir_const(m.b, m.inst->type, bits); }
+static vir_range range(match m, const vir_value *value) { return vir_range_of(m.ranges, value); }
+static bool is_natural(match m, const vir_value *value) { return vir_is_natural(value->type, range(m, value)); }
+static bool is_ones(const vir_value *value) { return vir_is_const_of(value, vir_lane_mask(value->type)); }
+
+/* Whether `value` is `op` of something and a constant. */
+static bool is_with_const(const vir_value *value, vir_op op) {
+  return value->op == op && vir_is_const(vir_arg(value, 1));
+}
+
+/* (x op c1) op c2 is x op (c1 op c2). */
+static vir_value *merge_constants(match m) {
+  vir_op op = m.inst->op;
+  if (!vir_is_const(m.y) || !is_with_const(m.x, op))
+    return NULL;
+  return vir_build(m.b, op, VIR_VALUES(vir_arg(m.x, 0), vir_build(m.b, op, VIR_VALUES(vir_arg(m.x, 1), m.y))));
+}
+
+/* If `sum` adds a multiple of 2^bits to something, returns that multiple's position among its operands; otherwise -1.
+ */
+static int aligned_term(match m, const vir_value *sum, unsigned bits) {
+  for (uint32_t i = 0; sum->op == VIR_OP_ADD && i < 2; i++)
+    if (range(m, vir_arg(sum, i)).zeros >= bits)
+      return (int)i;
+  return -1;
+}
+
+static vir_value *sub_rules(match m) {
+  if (m.x == m.y)
+    return constant(m, 0);
+  if (vir_is_const(m.y))
+    return vir_add(m.b, m.x, constant(m, -m.y->imm));
+  for (uint32_t i = 0; m.x->op == VIR_OP_ADD && i < 2; i++)
+    if (vir_arg(m.x, i) == m.y)
+      return vir_arg(m.x, 1 - i);
+  return NULL;
+}
+
+static vir_value *mul_rules(match m) {
+  if (vir_is_const(m.y) && vir_is_power_of_two(m.y->imm))
+    return vir_shl(m.b, m.x, constant(m, vir_trailing_zeros(m.y->imm)));
+  return merge_constants(m);
+}
+
+static vir_value *division_rules(match m) {
+  bool is_rem = m.inst->op == VIR_OP_REM;
+  if (!is_natural(m, m.x) || !is_natural(m, m.y))
+    return NULL;
+  if (is_rem && range(m, m.x).hi < range(m, m.y).lo)
+    return m.x;
+  if (!vir_is_const(m.y) || !vir_is_power_of_two(m.y->imm))
+    return NULL;
+  return is_rem ? vir_and(m.b, m.x, constant(m, m.y->imm - 1))
+                : vir_shr(m.b, m.x, constant(m, vir_trailing_zeros(m.y->imm)));
+}
+
+static vir_value *and_rules(match m) {
+  if (m.x == m.y || is_ones(m.y))
+    return m.x;
+  if (!vir_is_const(m.y) || m.y->imm == 0)
+    return NULL;
+  vir_range x = range(m, m.x);
+  uint64_t possible = x.hi ? UINT64_MAX >> __builtin_clzll(x.hi) & ~vir_low_bits(x.zeros) : 0;
+  if ((possible & ~m.y->imm) == 0)
+    return m.x;
+  int term = aligned_term(m, m.x, 64 - (unsigned)__builtin_clzll(m.y->imm));
+  const vir_value *rest = term < 0 ? NULL : vir_arg(m.x, 1 - (uint32_t)term);
+  /* Only one sum is looked through, so that a long chain of them cannot become deep recursion. */
+  if (rest && rest->op != VIR_OP_ADD && rest->op != VIR_OP_AND)
+    return vir_and(m.b, vir_arg(m.x, 1 - (uint32_t)term), m.y);
+  return merge_constants(m);
+}
+
+static vir_value *shr_rules(match m) {
+  if (!vir_is_const(m.y) || m.y->imm >= vir_lane_type(m.x->type)->bits)
+    return NULL;
+  unsigned count = (unsigned)m.y->imm;
+  int term = aligned_term(m, m.x, count);
+  if (term >= 0 && range(m, vir_arg(m.x, 1 - (uint32_t)term)).hi <= vir_low_bits(count) &&
+      vir_arg(m.x, (uint32_t)term)->op != VIR_OP_ADD)
+    return vir_shr(m.b, vir_arg(m.x, (uint32_t)term), m.y);
+  bool undoes_shl = m.x->op == VIR_OP_SHL && vir_arg(m.x, 1) == m.y;
+  if (undoes_shl && range(m, vir_arg(m.x, 0)).hi <= vir_identity(VIR_OP_MIN, m.x->type) >> count)
+    return vir_arg(m.x, 0);
+  return NULL;
+}
+
+static vir_value *extremum_rules(match m) {
+  bool is_min = m.inst->op == VIR_OP_MIN;
+  if (m.x == m.y)
+    return m.x;
+  if (vir_is_const(m.x)) /* The table cannot say that they commute: for floats they do not. */
+    return vir_build(m.b, m.inst->op, VIR_VALUES(m.y, m.x));
+  if (is_natural(m, m.x) && is_natural(m, m.y)) {
+    if (range(m, m.x).hi <= range(m, m.y).lo)
+      return is_min ? m.x : m.y;
+    if (range(m, m.y).hi <= range(m, m.x).lo)
+      return is_min ? m.y : m.x;
+  }
+  return merge_constants(m);
+}
+
+static vir_value *not_rules(match m) {
+  vir_op op = m.x->op;
+  if (op == VIR_OP_NOT)
+    return vir_arg(m.x, 0);
+  if (op == VIR_OP_EQ || op == VIR_OP_NE)
+    return vir_build(m.b, op == VIR_OP_EQ ? VIR_OP_NE : VIR_OP_EQ, m.x->args);
+  if ((op == VIR_OP_LT || op == VIR_OP_LE) && vir_is_int(vir_arg(m.x, 0)->type))
+    return vir_build(m.b, op == VIR_OP_LT ? VIR_OP_LE : VIR_OP_LT, VIR_VALUES(vir_arg(m.x, 1), vir_arg(m.x, 0)));
+  return NULL;
+}
+
+static vir_value *equality_rules(match m) {
+  bool is_eq = m.inst->op == VIR_OP_EQ;
+  if (m.x == m.y)
+    return constant(m, is_eq);
+  if (!vir_is_const(m.y))
+    return NULL;
+  /* A truth that was made a number, and is now tested. */
+  vir_value *truth = m.x->op == VIR_OP_CONVERT ? vir_arg(m.x, 0) : m.x;
+  uint64_t if_true = 1;
+  uint64_t if_false = 0;
+  if (m.x->op == VIR_OP_SELECT && vir_is_const(vir_arg(m.x, 1)) && vir_is_const(vir_arg(m.x, 2))) {
+    truth = vir_arg(m.x, 0);
+    if_true = vir_arg(m.x, 1)->imm;
+    if_false = vir_arg(m.x, 2)->imm;
+  }
+  if (truth->type != m.inst->type)
+    return NULL;
+  return vir_select(m.b, truth, constant(m, (if_true == m.y->imm) == is_eq),
+                    constant(m, (if_false == m.y->imm) == is_eq));
+}
+
+static vir_value *le_rules(match m) {
+  if (m.x == m.y)
+    return constant(m, true);
+  if (vir_is_const(m.y) && m.y->imm != vir_identity(VIR_OP_MIN, m.y->type))
+    return vir_build_imm(m.b, VIR_OP_LT, m.x, m.y->imm + 1);
+  if (vir_is_const(m.x) && m.x->imm != vir_identity(VIR_OP_MAX, m.x->type))
+    return vir_lt(m.b, vir_const(m.b, m.x->type, m.x->imm - 1), m.y);
+  return vir_is_below(m.ranges, m.y, m.x) ? constant(m, false) : NULL;
+}
+
+/* For ops on integers and bools. */
+static vir_value *integer_rules(match m) {
+  bool by_zero = vir_is_const_of(m.y, 0);
+  switch (m.inst->op) {
+  case VIR_OP_ADD: return by_zero ? m.x : merge_constants(m);
+  case VIR_OP_SUB: return sub_rules(m);
+  case VIR_OP_MUL: return mul_rules(m);
+  case VIR_OP_DIV:
+  case VIR_OP_REM: return division_rules(m);
+  case VIR_OP_MIN:
+  case VIR_OP_MAX: return extremum_rules(m);
+  case VIR_OP_AND: return and_rules(m);
+  case VIR_OP_OR: return by_zero || m.x == m.y ? m.x : merge_constants(m);
+  case VIR_OP_XOR:
+    return by_zero ? m.x : m.x == m.y ? constant(m, 0) : is_ones(m.y) ? vir_not(m.b, m.x) : merge_constants(m);
+  case VIR_OP_NOT: return not_rules(m);
+  case VIR_OP_SHR: return by_zero ? m.x : shr_rules(m);
+  case VIR_OP_SHL:
+  case VIR_OP_ROTL:
+  case VIR_OP_ROTR:
+  case VIR_OP_ADD_SAT:
+  case VIR_OP_SUB_SAT: return by_zero ? m.x : NULL;
+  case VIR_OP_EQ:
+  case VIR_OP_NE: return equality_rules(m);
+  case VIR_OP_LT: return m.x == m.y ? constant(m, false) : vir_is_below(m.ranges, m.x, m.y) ? constant(m, true) : NULL;
+  case VIR_OP_LE: return le_rules(m);
+  default: return NULL;
+  }
+}
+
+static vir_value *select_rules(match m) {
+  vir_value *yes = vir_arg(m.inst, 1);
+  vir_value *no = vir_arg(m.inst, 2);
+  if (vir_is_const(m.x) || yes == no)
+    return vir_is_const_of(m.x, 0) ? no : yes;
+  if (m.x->op == VIR_OP_NOT)
+    return vir_select(m.b, vir_arg(m.x, 0), no, yes);
+  if (yes->type == m.x->type && vir_is_const(no))
+    return no->imm ? vir_or(m.b, vir_not(m.b, m.x), yes) : vir_and(m.b, m.x, yes);
+  if (yes->type == m.x->type && vir_is_const(yes))
+    return yes->imm ? vir_or(m.b, m.x, no) : vir_and(m.b, vir_not(m.b, m.x), no);
+  if (vir_is_int(yes->type) && (m.x->op == VIR_OP_LT || m.x->op == VIR_OP_LE)) {
+    if (vir_arg(m.x, 0) == yes && vir_arg(m.x, 1) == no)
+      return vir_min(m.b, yes, no);
+    if (vir_arg(m.x, 0) == no && vir_arg(m.x, 1) == yes)
+      return vir_max(m.b, yes, no);
+  }
+  return NULL;
+}
+
+static vir_value *convert_rules(match m) {
+  const vir_type *from = vir_lane_type(m.x->type);
+  const vir_type *to = vir_lane_type(m.inst->type);
+  if (vir_is_int(from) && vir_is_int(to)) {
+    if (from->bits == to->bits)
+      return vir_bitcast(m.b, m.x, to);
+    bool undoes_widening = m.x->op == VIR_OP_CONVERT && vir_arg(m.x, 0)->type == m.inst->type && from->bits > to->bits;
+    return undoes_widening ? vir_arg(m.x, 0) : NULL;
+  }
+  if (vir_is_bool(to) && vir_is_bool(from))
+    return m.x;
+  if (vir_is_bool(to) && vir_is_int(from) && vir_is_arithmetic(from))
+    return vir_build_imm(m.b, VIR_OP_NE, m.x, 0);
+  /* Before AVX-512, x86 converts only signed integers in one instruction. */
+  if (from == &vir_u32 && vir_is_float(to) && range(m, m.x).hi <= INT32_MAX)
+    return vir_convert(m.b, vir_bitcast(m.b, m.x, &vir_i32), to);
+  return NULL;
+}
+
+static vir_value *bitcast_rules(match m) {
+  vir_value *source = m.x->op == VIR_OP_BITCAST ? vir_arg(m.x, 0) : m.x;
+  if (source == m.x && source->type != m.inst->type)
+    return NULL;
+  return vir_bitcast(m.b, source, vir_lane_type(m.inst->type));
+}
+
+/* The scalar in all lanes of `vector`, or NULL. */
+static vir_value *splatted(match m, const vir_value *vector) {
+  if (vir_is_const(vector))
+    return vir_const(m.b, vector->type->element, vector->imm);
+  return vector->op == VIR_OP_SPLAT ? vir_arg(vector, 0) : NULL;
+}
+
+static vir_value *extract_rules(match m) {
+  if (!vir_is_const(m.y))
+    return NULL;
+  if (m.y->imm >= m.x->type->lanes)
+    return constant(m, 0);
+  return m.x->op == VIR_OP_VECTOR ? vir_arg(m.x, (uint32_t)m.y->imm) : splatted(m, m.x);
+}
+
+vir_value *vir_apply_rules(vir_builder *b, vir_ranges *ranges, const vir_value *inst) {
+  if (inst->args.count == 0)
+    return NULL;
+  match m = {b, ranges, inst, vir_arg(inst, 0), vir_arg(inst, inst->args.count > 1)};
+  switch (inst->op) {
+  case VIR_OP_GT: return vir_lt(b, m.y, m.x);
+  case VIR_OP_GE: return vir_le(b, m.y, m.x);
+  case VIR_OP_NEG: return m.x->op == VIR_OP_NEG ? vir_arg(m.x, 0) : NULL;
+  case VIR_OP_CANONICAL: return m.x->op == VIR_OP_CANONICAL ? m.x : NULL;
+  case VIR_OP_SELECT: return select_rules(m);
+  case VIR_OP_CONVERT: return convert_rules(m);
+  case VIR_OP_BITCAST: return bitcast_rules(m);
+  case VIR_OP_SPLAT: return vir_is_const(m.x) ? constant(m, m.x->imm) : NULL;
+  case VIR_OP_EXTRACT: return extract_rules(m);
+  case VIR_OP_REDUCE: return inst->combine == VIR_OP_AND || inst->combine == VIR_OP_OR ? splatted(m, m.x) : NULL;
+  case VIR_OP_MASK_BITS: return vir_is_const(m.x) ? constant(m, m.x->imm * vir_low_bits(m.x->type->lanes)) : NULL;
+  default: return vir_op_is(inst->op, VIR_LANEWISE) && vir_has_range(m.x->type) ? integer_rules(m) : NULL;
+  }
+}

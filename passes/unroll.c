@@ -1,0 +1,91 @@
+/* unroll: copies the body of an innermost `for` where that lets simplify fold something.
+ *
+ * - A short loop with literal bounds becomes straight code.
+ * - A loop that unpacks words, by `k / 8` and `k % 8`, runs 8 turns at a time. Then the shifts are literals, and each
+ *   word is loaded once. */
+#include "analysis/effects.h"
+#include "analysis/interval.h"
+#include "passes/pass.h"
+
+enum { MOST_TURNS = 8, MOST_FLAT_SIZE = 64, LARGEST_FACTOR = 16, MOST_UNROLLED_SIZE = 256 };
+
+/* Rewrites one turn. Returns the next carried values. */
+static vir_values emit_turn(vir_rewriter *r, const vir_value *loop, vir_value *index, vir_values carried) {
+  vir_map_all(r, loop->regions[0]->params, vir_prepend(r->b, index, carried));
+  return vir_rewrite_region(r, loop->regions[0]);
+}
+
+static bool flatten(vir_rewriter *r, const vir_value *loop, uint32_t size) {
+  const vir_value *from = vir_arg(loop, 0);
+  const vir_value *to = vir_arg(loop, 1);
+  if (!vir_is_const(from) || !vir_is_const(to) || from->imm >= to->imm)
+    return false;
+  uint64_t turns = (to->imm - from->imm - 1) / loop->imm + 1;
+  if (turns > MOST_TURNS || turns * size > MOST_FLAT_SIZE)
+    return false;
+  vir_values carried = vir_mapped_all(r, vir_loop_inits(loop));
+  for (uint64_t index = from->imm; index < to->imm; index += loop->imm)
+    carried = emit_turn(r, loop, vir_const_u32(r->b, (uint32_t)index), carried);
+  vir_map_all(r, loop->results, carried);
+  return true;
+}
+
+typedef struct factor_search {
+  const vir_value *index;
+  uint32_t factor;
+} factor_search;
+
+/* simplify has made `k / n` a shift. */
+static void find_factor(const vir_value *inst, void *data) {
+  factor_search *search = data;
+  if (inst->op != VIR_OP_SHR || vir_arg(inst, 0) != search->index || !vir_is_const(vir_arg(inst, 1)))
+    return;
+  uint64_t factor = UINT64_C(1) << (vir_arg(inst, 1)->imm % 32);
+  if (factor <= LARGEST_FACTOR)
+    search->factor = VIR_MAX(search->factor, (uint32_t)factor);
+}
+
+static vir_values emit_loop(vir_rewriter *r, const vir_value *loop, vir_value *from, vir_value *to, uint32_t factor,
+                            vir_values inits) {
+  vir_value *unrolled = vir_begin_for(r->b, from, to, factor, inits);
+  vir_values carried = vir_loop_carried(unrolled);
+  for (uint32_t turn = 0; turn < factor; turn++)
+    carried = emit_turn(r, loop, vir_build_imm(r->b, VIR_OP_ADD, vir_loop_index(unrolled), turn), carried);
+  return vir_end(r->b, carried);
+}
+
+static bool unroll_by_words(vir_rewriter *r, const vir_value *loop, uint32_t size) {
+  factor_search search = {vir_loop_index(loop), 1};
+  vir_walk(loop->regions[0], find_factor, &search);
+  if (search.factor == 1 || search.factor * size > MOST_UNROLLED_SIZE || loop->imm != 1 ||
+      !vir_is_const_of(vir_arg(loop, 0), 0))
+    return false;
+  vir_value *to = vir_mapped(r, vir_arg(loop, 1));
+  vir_value *whole = vir_build_imm(r->b, VIR_OP_AND, to, ~(search.factor - 1));
+  vir_values inits = vir_mapped_all(r, vir_loop_inits(loop));
+  vir_values carried = emit_loop(r, loop, vir_const_u32(r->b, 0), whole, search.factor, inits);
+  vir_map_all(r, loop->results, emit_loop(r, loop, whole, to, 1, carried));
+  return true;
+}
+
+static bool unroll(vir_rewriter *r, const vir_value *inst) {
+  if (inst->op != VIR_OP_FOR)
+    return false;
+  vir_effects body = vir_region_effects(r->data, inst->regions[0]);
+  if (body.flags & (VIR_EFFECT_LOOPS | VIR_EFFECT_SYNCS | VIR_EFFECT_SHARED))
+    return false;
+  return flatten(r, inst, body.size) || unroll_by_words(r, inst, body.size);
+}
+
+static void run(vir_func *func, const vir_target *target) {
+  (void)target;
+  vir_effect_table effects = vir_analyze_effects(func);
+  vir_rewrite(func, unroll, &effects);
+}
+
+const vir_pass vir_pass_unroll = {
+    .name = "unroll",
+    .summary = "Unrolls short loops, and loops that unpack words",
+    .kinds = VIR_ON_DEVICE_CODE,
+    .run = run,
+};

@@ -1,0 +1,38 @@
+/* A gang is the lanes that run together as one vector: often several of the CPU's registers, so that each lane's chain
+ * of dependent ops does not bound the speed. */
+#ifndef VIR_PASSES_VECTORIZE_GANG_H
+#define VIR_PASSES_VECTORIZE_GANG_H
+
+#include "analysis/effects.h"
+#include "analysis/uniformity.h"
+#include "passes/pass.h"
+
+enum { VIR_WIDEST_GANG = 64 };
+
+typedef struct vir_gang {
+  const vir_target *target;
+  vir_effect_table effects;
+  vir_ranges ranges;
+  vir_spread *spreads; /* By id, for the current width. */
+  const bool *is_used; /* By id. */
+  double *ready;       /* By id: room for the estimates of width.c. */
+  uint32_t width;
+  vir_value *mask; /* The active lanes; never none of them. NULL outside a gang. */
+} vir_gang;
+
+/* The lanes of 32 bits in one register. */
+static inline uint32_t vir_register_lanes(const vir_target *target) { return target->vector_bits / 32; }
+
+/* Whether the lanes' atomics can be combined into one. */
+static inline bool vir_can_merge_atomic(const vir_gang *gang, const vir_value *inst) {
+  return inst->op == VIR_OP_ATOMIC && !gang->is_used[inst->id] && vir_is_uniform(gang->spreads[vir_arg(inst, 1)->id]);
+}
+
+/* The best width for a `lanes` op of at most `most_lanes`, where 1 is scalar code. */
+uint32_t vir_choose_width(vir_gang *gang, const vir_value *lanes, uint32_t most_lanes);
+
+/* Rewrites an instruction inside a `lanes` for the gang in r->data. A value that varies is mapped to a vector, and any
+ * other to its scalar in lane 0. */
+void vir_widen(vir_rewriter *r, const vir_value *inst);
+
+#endif

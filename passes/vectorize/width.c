@@ -1,0 +1,142 @@
+/* Chooses a gang's width, by estimating the time and the code size that each width would give.
+ *
+ * Wider gangs share their uniform work and overlap their lanes' chains of dependent ops. Narrower ones keep `id / n`
+ * uniform, fit in registers, diverge less and compile sooner. The figures are cycles of a current x86 core; only their
+ * proportions matter. */
+#include "passes/vectorize/gang.h"
+
+enum {
+  UNKNOWN_TURNS = 16,
+  MOST_SIZE = 16000,    /* Machine instructions for a function, if it is to compile in well under a second. */
+  MOST_WIDE_SIZE = 1200 /* For one gang of more than one register. */
+};
+static const double needed_gain = 1.08; /* Of a width over the next narrower. */
+
+typedef struct cost {
+  double cycles;  /* When other work fills the waits. */
+  double latency; /* Until the result is there. */
+  double size;
+} cost;
+
+typedef struct estimator {
+  vir_gang *gang;
+  uint32_t width;
+  double registers; /* For one vector of 32-bit lanes. */
+  double *ready;    /* By id: the cycles from the start of a turn, if the value depends on a carried one; else 0. */
+} estimator;
+
+static bool varies(const estimator *e, const vir_value *value) {
+  return e->width > 1 && e->gang->spreads[value->id].varies;
+}
+static bool is_uniform(const estimator *e, const vir_value *value) {
+  return e->width == 1 || vir_is_uniform(e->gang->spreads[value->id]);
+}
+
+/* An op that takes each lane out of its vector. */
+static cost lane_by_lane(const estimator *e, double cycles) { return (cost){e->width * cycles, 20, e->width * 3}; }
+
+static cost access_cost(const estimator *e, const vir_value *inst) {
+  const vir_value *index = vir_arg(inst, 1);
+  bool is_load = inst->op == VIR_OP_LOAD;
+  if (is_uniform(e, index))
+    return (cost){0.5, 5, 2};
+  /* Inside a loop each turn is likely to touch other cache lines, however few lanes use them. */
+  if (vir_is_consecutive(e->gang->spreads[index->id]))
+    return (cost){e->registers * 0.5 + (inst->parent->owner->op == VIR_OP_LANES ? 0 : 4), 8, e->registers + 1};
+  bool is_native = vir_target_has(e->gang->target, is_load ? VIR_CAP_GATHER : VIR_CAP_SCATTER) &&
+                   vir_arg(inst, 0)->type->element->bits >= 32;
+  return is_native ? (cost){e->width, 25, e->registers * 4} : lane_by_lane(e, 1.5);
+}
+
+static cost op_cost(const estimator *e, const vir_value *inst) {
+  if (inst->op == VIR_OP_LOAD || inst->op == VIR_OP_STORE)
+    return access_cost(e, inst);
+  if (vir_ops[inst->op].rule == VIR_RULE_ATOMIC) {
+    double cycles = vir_buffer_root(vir_arg(inst, 0))->op == VIR_OP_SHARED ? 1.5 : 10;
+    bool is_one = e->width == 1 || vir_can_merge_atomic(e->gang, inst);
+    return (cost){is_one ? cycles + e->registers : e->width * (cycles + 3), 10, 10 + e->registers};
+  }
+  bool divides = inst->op == VIR_OP_DIV || inst->op == VIR_OP_REM || inst->op == VIR_OP_SQRT;
+  bool is_slow = divides && (vir_is_float(inst->type) || !vir_is_const(vir_arg(inst, 1)));
+  double latency = is_slow ? 12 : vir_is_float(inst->type) || inst->op == VIR_OP_MUL ? 4 : 1;
+  if (!varies(e, inst))
+    return (cost){is_slow ? 4 : 0.3, latency, 1};
+  if (is_slow && vir_is_int(inst->type))
+    return lane_by_lane(e, 6);
+  double registers = e->registers * (inst->type->bits == 64 ? 2 : 1);
+  return (cost){registers * (is_slow ? 4 : 0.4), latency, registers};
+}
+
+static cost region_cost(estimator *e, const vir_region *region);
+
+static cost if_cost(estimator *e, const vir_value *inst) {
+  cost first = region_cost(e, inst->regions[0]);
+  cost second = region_cost(e, inst->regions[1]);
+  if (is_uniform(e, vir_arg(inst, 0)))
+    return (cost){VIR_MAX(first.cycles, second.cycles) + 1, 1, first.size + second.size + 2};
+  double masking = e->registers * (2 + inst->results.count);
+  return (cost){first.cycles + second.cycles + masking, 2, first.size + second.size + masking * 2};
+}
+
+static double turns_of(const vir_value *loop) {
+  if (loop->op != VIR_OP_FOR || !vir_is_const(vir_arg(loop, 0)) || !vir_is_const(vir_arg(loop, 1)))
+    return UNKNOWN_TURNS;
+  return ((double)vir_arg(loop, 1)->imm - (double)vir_arg(loop, 0)->imm) / (double)loop->imm;
+}
+
+static cost loop_cost(estimator *e, const vir_value *loop) {
+  double live = 0;
+  for (uint32_t i = 0; i < loop->results.count; i++) {
+    e->ready[vir_loop_carried(loop).items[i]->id] = 0.01;
+    live += varies(e, loop->results.items[i]) ? e->registers : 0;
+  }
+  cost turn = region_cost(e, loop->regions[0]);
+  double chain = 0;
+  for (uint32_t i = 0; i < loop->results.count; i++)
+    chain = VIR_MAX(chain, e->ready[vir_loop_nexts(loop).items[i]->id]);
+  double spills = VIR_MAX(live - e->gang->target->vector_registers * 0.75, 0);
+  double cycles = VIR_MAX(turn.cycles + spills + 1, chain) * VIR_MAX(turns_of(loop), 1);
+  if (e->width == 1 || !vir_diverges(e->gang->spreads, loop))
+    return (cost){cycles, 1, turn.size + 3};
+  /* A gang waits for its slowest lane, and the more lanes it has the slower that is. */
+  return (cost){cycles * (1 + 0.1 * vir_trailing_zeros(e->width)), 1, turn.size + (live + e->registers) * 3};
+}
+
+static cost region_cost(estimator *e, const vir_region *region) {
+  cost total = {0};
+  VIR_EACH_INST(inst, region) {
+    cost own = inst->op == VIR_OP_IF ? if_cost(e, inst) : inst->regions[0] ? loop_cost(e, inst) : op_cost(e, inst);
+    total.cycles += own.cycles;
+    total.size += own.size;
+    double start = 0;
+    for (uint32_t i = 0; i < inst->args.count; i++)
+      start = VIR_MAX(start, e->ready[vir_arg(inst, i)->id]);
+    e->ready[inst->id] = start > 0 ? start + own.latency : 0;
+  }
+  return total;
+}
+
+uint32_t vir_choose_width(vir_gang *gang, const vir_value *lanes, uint32_t most_lanes) {
+  uint32_t register_lanes = vir_register_lanes(gang->target);
+  if (most_lanes <= 2)
+    return 1;
+  estimator e = {.gang = gang, .width = 1, .ready = gang->ready};
+  uint32_t best = 1;
+  double best_cycles = region_cost(&e, lanes->regions[0]).cycles + 1;
+  /* Each `lanes` may grow by its share of the function's limit. */
+  double most_size = (double)MOST_SIZE * gang->effects.of[lanes->id].size / gang->effects.all.size;
+  for (e.width = register_lanes; e.width <= VIR_MIN(VIR_MAX(most_lanes, register_lanes), VIR_WIDEST_GANG);
+       e.width *= 2) {
+    e.registers = (double)e.width / register_lanes;
+    vir_analyze_gang(gang->spreads, lanes, e.width, &gang->ranges);
+    cost estimate = region_cost(&e, lanes->regions[0]);
+    if (estimate.size > most_size || (e.width > register_lanes && estimate.size > MOST_WIDE_SIZE))
+      break;
+    double cycles = (estimate.cycles + 1) / VIR_MIN(e.width, most_lanes);
+    if (cycles * needed_gain < best_cycles) {
+      best = e.width;
+      best_cycles = cycles;
+    }
+  }
+  return best;
+}
