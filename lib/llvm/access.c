@@ -1,0 +1,79 @@
+/* Loads, stores and atomics. All of them are in bounds by now. */
+#include "llvm/emitter.h"
+
+/* A view may be less aligned than its elements. */
+enum { ANY_ALIGNMENT = 1 };
+
+/* An index in bounds is below 2^31. It extends by its sign, because x86's gathers do, and because a masked access may
+ * start before the buffer. */
+static LLVMValueRef address(const vir_emitter *e, const vir_value *inst, bool is_masked) {
+  const vir_type *element = vir_arg(inst, 0)->type->element;
+  /* LLVM pads a vector to a power of two. */
+  LLVMTypeRef packed = LLVMArrayType2(vir_llvm_type(e, vir_lane_type(element)), element->lanes);
+  LLVMValueRef index = vir_llvm_arg(e, inst, 1);
+  if (!is_masked && vir_arg(inst, 1)->type->lanes == 1)
+    index = LLVMBuildZExt(e->builder, index, vir_llvm_type(e, &vir_u64), "");
+  return LLVMBuildGEP2(e->builder, element->lanes > 1 ? packed : vir_llvm_type(e, element), vir_llvm_arg(e, inst, 0),
+                       &index, 1, "");
+}
+
+static LLVMValueRef plain_access(const vir_emitter *e, const vir_value *inst) {
+  LLVMValueRef pointer = address(e, inst, false);
+  LLVMValueRef access = vir_op_is(inst->op, VIR_WRITES)
+                            ? LLVMBuildStore(e->builder, vir_llvm_arg(e, inst, inst->args.count - 1), pointer)
+                            : LLVMBuildLoad2(e->builder, vir_llvm_type(e, inst->type), pointer, "");
+  LLVMSetAlignment(access, ANY_ALIGNMENT);
+  return access;
+}
+
+static LLVMValueRef masked_access(const vir_emitter *e, const vir_value *inst, const char *intrinsic) {
+  LLVMValueRef pointer = address(e, inst, true);
+  LLVMValueRef mask = vir_llvm_arg(e, inst, 2);
+  if (vir_op_is(inst->op, VIR_WRITES)) {
+    LLVMValueRef value = vir_llvm_arg(e, inst, 3);
+    return vir_llvm_call(e, intrinsic, LLVMTypeOf(value), LLVMTypeOf(pointer), VIR_LLVM_ARGS(value, pointer, mask));
+  }
+  LLVMValueRef zeros = vir_llvm_const(e, inst->type, 0);
+  return vir_llvm_call(e, intrinsic, LLVMTypeOf(zeros), LLVMTypeOf(pointer), VIR_LLVM_ARGS(pointer, mask, zeros));
+}
+
+static LLVMAtomicRMWBinOp atomic_opcode(const vir_value *inst) {
+  if (inst->op == VIR_OP_ATOMIC_SWAP)
+    return LLVMAtomicRMWBinOpXchg;
+  switch (inst->combine) {
+  case VIR_OP_MIN: return inst->type->is_signed ? LLVMAtomicRMWBinOpMin : LLVMAtomicRMWBinOpUMin;
+  case VIR_OP_MAX: return inst->type->is_signed ? LLVMAtomicRMWBinOpMax : LLVMAtomicRMWBinOpUMax;
+  case VIR_OP_AND: return LLVMAtomicRMWBinOpAnd;
+  case VIR_OP_OR: return LLVMAtomicRMWBinOpOr;
+  case VIR_OP_XOR: return LLVMAtomicRMWBinOpXor;
+  default: return LLVMAtomicRMWBinOpAdd;
+  }
+}
+
+static LLVMValueRef atomic(const vir_emitter *e, const vir_value *inst) {
+  LLVMAtomicOrdering order = LLVMAtomicOrderingSequentiallyConsistent;
+  LLVMValueRef pointer = address(e, inst, false);
+  LLVMValueRef value = vir_llvm_arg(e, inst, 2);
+  if (inst->op != VIR_OP_ATOMIC_CAS)
+    return LLVMBuildAtomicRMW(e->builder, atomic_opcode(inst), pointer, value, order, false);
+  LLVMValueRef outcome =
+      LLVMBuildAtomicCmpXchg(e->builder, pointer, value, vir_llvm_arg(e, inst, 3), order, order, false);
+  return LLVMBuildExtractValue(e->builder, outcome, 0, "");
+}
+
+LLVMValueRef vir_emit_access(const vir_emitter *e, const vir_value *inst) {
+  if (!inst->inbounds)
+    vir_fail_missing_pass(e->task, inst, "lower-access");
+  switch (inst->op) {
+  case VIR_OP_LOAD:
+  case VIR_OP_STORE: return plain_access(e, inst);
+  case VIR_OP_VLOAD:
+  case VIR_OP_VSTORE:
+    if (vir_is_const_of(vir_arg(inst, 2), true))
+      return plain_access(e, inst);
+    return masked_access(e, inst, inst->op == VIR_OP_VLOAD ? "llvm.masked.load" : "llvm.masked.store");
+  case VIR_OP_GATHER: return masked_access(e, inst, "llvm.masked.gather");
+  case VIR_OP_SCATTER: return masked_access(e, inst, "llvm.masked.scatter");
+  default: return atomic(e, inst);
+  }
+}

@@ -1,0 +1,46 @@
+/* What the files that transcribe a task to LLVM IR share. */
+#ifndef VIR_LLVM_EMITTER_H
+#define VIR_LLVM_EMITTER_H
+
+#include "llvm/unit.h"
+
+typedef struct vir_emitter {
+  const vir_unit *unit;
+  const vir_func *task;
+  LLVMContextRef context;
+  LLVMBuilderRef builder;
+  LLVMValueRef function;
+  LLVMValueRef *values; /* By id. A buffer's is its address. */
+  LLVMValueRef *sizes;  /* By the id of a buffer's root: its bytes, as an i64. */
+  uint64_t scratch_size;
+  uint32_t trap_count;
+  LLVMValueRef callers_mode, mode_cell; /* The float mode to restore, and memory to move it through. */
+} vir_emitter;
+
+/* Adds the task's vir_task_function, and the size of its scratch memory, to the unit. */
+LLVMValueRef vir_emit_task(const vir_unit *unit, const vir_func *task);
+
+/* values.c */
+LLVMTypeRef vir_llvm_type(const vir_emitter *e, const vir_type *type);
+/* A constant with `bits` in each lane. */
+LLVMValueRef vir_llvm_const(const vir_emitter *e, const vir_type *type, uint64_t bits);
+LLVMValueRef vir_llvm_value(const vir_emitter *e, const vir_value *value);
+static inline LLVMValueRef vir_llvm_arg(const vir_emitter *e, const vir_value *inst, uint32_t index) {
+  return vir_llvm_value(e, vir_arg(inst, index));
+}
+/* Calls an intrinsic. Its overloaded types, of which there are at most two, are given or NULL. */
+LLVMValueRef vir_llvm_call(const vir_emitter *e, const char *name, LLVMTypeRef first, LLVMTypeRef second,
+                           LLVMValueRef *args, unsigned count);
+#define VIR_LLVM_ARGS(...) (LLVMValueRef[]){__VA_ARGS__}, sizeof((LLVMValueRef[]){__VA_ARGS__}) / sizeof(LLVMValueRef)
+
+/* lanewise.c: a VIR_LANEWISE op that is not VIR_MATH. `type` is that of the first of `args`, which has room for three.
+ */
+LLVMValueRef vir_llvm_lanewise(const vir_emitter *e, vir_op op, const vir_type *type, const vir_type *to,
+                               LLVMValueRef *args);
+
+/* One for each family of ops. Each returns the op's value, if it has one. */
+LLVMValueRef vir_emit_lanewise(const vir_emitter *e, const vir_value *inst);
+LLVMValueRef vir_emit_vector_op(const vir_emitter *e, const vir_value *inst);
+LLVMValueRef vir_emit_access(const vir_emitter *e, const vir_value *inst);
+
+#endif

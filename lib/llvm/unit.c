@@ -1,0 +1,184 @@
+/* Drives LLVM: the target machine, a few clean-up passes, and code generation. vir has done the optimizing. */
+#include "llvm/unit.h"
+
+#include "llvm/emitter.h"
+
+#include <llvm-c/Analysis.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char llvm_passes[] = "function(early-cse,instcombine<no-verify-fixpoint>,simplifycfg)";
+
+/* Names are the user's text. Any byte but a letter, a digit or '_' becomes $HH, so that each assembler takes them and
+ * no two meet. The prefix keeps them from libc's and LLVM's own. */
+static const char *symbol(const vir_func *task, const char *prefix) {
+  static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+  static const char digits[] = "0123456789abcdef";
+  vir_arena *scratch = &task->module->context->scratch;
+  char *escaped = VIR_NEW(scratch, char, strlen(task->name) * 3 + 1);
+  char *end = escaped;
+  for (const char *at = task->name; *at; at++) {
+    if (strchr(plain, *at)) {
+      *end++ = *at;
+    } else {
+      *end++ = '$';
+      *end++ = digits[(unsigned char)*at >> 4];
+      *end++ = digits[*at & 15];
+    }
+  }
+  return vir_format(scratch, "%s%s", prefix, escaped);
+}
+
+const char *vir_task_symbol(const vir_func *task) { return symbol(task, "vir_task_"); }
+const char *vir_scratch_symbol(const vir_func *task) { return symbol(task, "vir_scratch_"); }
+
+/* Takes over a string from LLVM. It lasts until the next. */
+static const char *hold(vir_unit *unit, char *message) {
+  LLVMDisposeMessage(unit->message);
+  return unit->message = message;
+}
+
+static _Noreturn void fail(vir_context *context, const char *message) {
+  vir_fail(context, VIR_ERROR_TARGET, "LLVM failed: %s", message);
+}
+
+void vir_check_llvm(vir_context *context, LLVMErrorRef error) {
+  if (!error)
+    return;
+  char *message = LLVMGetErrorMessage(error);
+  char copy[512] = {0};
+  strncpy(copy, message, sizeof copy - 1);
+  LLVMDisposeErrorMessage(message);
+  fail(context, copy);
+}
+
+static void register_targets(void) {
+  LLVMInitializeX86TargetInfo();
+  LLVMInitializeX86Target();
+  LLVMInitializeX86TargetMC();
+  LLVMInitializeX86AsmPrinter();
+  LLVMInitializeAArch64TargetInfo();
+  LLVMInitializeAArch64Target();
+  LLVMInitializeAArch64TargetMC();
+  LLVMInitializeAArch64AsmPrinter();
+}
+
+/* A list such as "+avx2,-avx512f". */
+static const char *features(vir_unit *unit) {
+  vir_arena *scratch = &unit->source->context->scratch;
+  const vir_target *target = unit->target;
+  const char *list = "";
+  if (!target->model || unit->runs_here) {
+    for (const char *at = hold(unit, LLVMGetHostCPUFeatures()); *at; at += *at == ',') {
+      int length = (int)strcspn(at, ",");
+      if (!target->model || *at == '-')
+        list = vir_format(scratch, "%s%.*s,", list, length, at);
+      at += length;
+    }
+  }
+  if (target->architecture != VIR_X86_64)
+    return list;
+  return vir_format(scratch, "%s%s,%s", list,
+                    vir_target_has(target, VIR_CAP_GATHER) ? "+fast-gather" : "+prefer-no-gather",
+                    vir_target_has(target, VIR_CAP_SCATTER) ? "" : "+prefer-no-scatter");
+}
+
+static void open_machine(vir_unit *unit) {
+  static pthread_once_t registered = PTHREAD_ONCE_INIT;
+  pthread_once(&registered, register_targets);
+  const char *triple =
+      unit->target->architecture == VIR_X86_64 ? "x86_64-unknown-linux-gnu" : "aarch64-unknown-linux-gnu";
+  LLVMTargetRef target = NULL;
+  if (LLVMGetTargetFromTriple(triple, &target, &unit->message))
+    fail(unit->source->context, unit->message);
+  const char *list = features(unit);
+  const char *model = unit->target->model ? unit->target->model : hold(unit, LLVMGetHostCPUName());
+  unit->machine =
+      LLVMCreateTargetMachine(target, triple, model, list, getenv("CG") ? atoi(getenv("CG")) : LLVMCodeGenLevelLess,
+                              LLVMRelocPIC, LLVMCodeModelSmall);
+
+  unit->context = LLVMContextCreate();
+  LLVMContextSetDiscardValueNames(unit->context, unit->format != VIR_LLVM_IR);
+  unit->module = LLVMModuleCreateWithNameInContext("vir", unit->context);
+  unit->builder = LLVMCreateBuilderInContext(unit->context);
+  LLVMSetTarget(unit->module, triple);
+  LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(unit->machine);
+  LLVMSetModuleDataLayout(unit->module, layout);
+  LLVMDisposeTargetData(layout);
+}
+
+static void set_attribute(const vir_unit *unit, LLVMValueRef function, const char *key, const char *value) {
+  LLVMAttributeRef attribute =
+      LLVMCreateStringAttribute(unit->context, key, (unsigned)strlen(key), value, (unsigned)strlen(value));
+  LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute);
+}
+
+/* The attributes make the printed IR compile as it does here. */
+static void emit_function(vir_unit *unit, const vir_func *task) {
+  LLVMValueRef function = vir_emit_task(unit, task);
+  set_attribute(unit, function, "target-cpu", hold(unit, LLVMGetTargetMachineCPU(unit->machine)));
+  set_attribute(unit, function, "target-features", hold(unit, LLVMGetTargetMachineFeatureString(unit->machine)));
+  if (task->float_mode & VIR_FLOAT_FLUSH)
+    set_attribute(unit, function, "denormal-fp-math-f32", "preserve-sign,preserve-sign");
+}
+
+static void run_passes(vir_unit *unit) {
+  hold(unit, NULL);
+  if (LLVMVerifyModule(unit->module, LLVMReturnStatusAction, &unit->message))
+    fail(unit->source->context, unit->message);
+  LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+  LLVMErrorRef error = LLVMRunPasses(unit->module, getenv("LP") ? getenv("LP") : llvm_passes, unit->machine, options);
+  LLVMDisposePassBuilderOptions(options);
+  vir_check_llvm(unit->source->context, error);
+}
+
+static void generate(vir_unit *unit) {
+  if (unit->format == VIR_LLVM_IR) {
+    const char *text = hold(unit, LLVMPrintModuleToString(unit->module));
+    unit->output = LLVMCreateMemoryBufferWithMemoryRangeCopy(text, strlen(text), "");
+    return;
+  }
+  hold(unit, NULL);
+  LLVMCodeGenFileType kind = unit->format == VIR_LLVM_OBJECT ? LLVMObjectFile : LLVMAssemblyFile;
+  if (LLVMTargetMachineEmitToMemoryBuffer(unit->machine, unit->module, kind, &unit->message, &unit->output))
+    fail(unit->source->context, unit->message);
+}
+
+void vir_unit_build(vir_unit *unit) {
+  vir_refuse_foreign(unit->source);
+  open_machine(unit);
+  VIR_EACH_FUNC(func, unit->source) {
+    if (func->kind == VIR_KERNEL)
+      vir_fail_at(&unit->source->source, func->loc, VIR_ERROR_TARGET,
+                  "kernel '%s' is not a task yet\nnote: run 'split-barriers' first, or the whole 'pipeline'",
+                  func->name);
+    if (func->kind == VIR_TASK)
+      emit_function(unit, func);
+  }
+  run_passes(unit);
+  generate(unit);
+}
+
+void vir_unit_close(vir_unit *unit) {
+  LLVMDisposeMessage(unit->message);
+  LLVMDisposeMemoryBuffer(unit->output);
+  LLVMDisposeBuilder(unit->builder);
+  LLVMDisposeModule(unit->module);
+  LLVMContextDispose(unit->context);
+  LLVMDisposeTargetMachine(unit->machine);
+}
+
+static void build(void *unit) { vir_unit_build(unit); }
+
+vir_status vir_emit_llvm(const vir_module *module, const vir_target *target, vir_llvm_format format, vir_writer write,
+                         void *data) {
+  vir_target host = vir_host_target();
+  vir_unit unit = {.source = module, .target = target ? target : &host, .format = format};
+  vir_status status = vir_try(module->context, build, &unit);
+  if (status == VIR_OK)
+    write(LLVMGetBufferStart(unit.output), LLVMGetBufferSize(unit.output), data);
+  vir_unit_close(&unit);
+  return status;
+}

@@ -1,0 +1,39 @@
+/* A module on its way through LLVM. */
+#ifndef VIR_LLVM_UNIT_H
+#define VIR_LLVM_UNIT_H
+
+#include "ir/ir.h"
+#include "ir/target.h"
+#include "vir/llvm.h"
+
+#include <llvm-c/Core.h>
+#include <llvm-c/Error.h>
+#include <llvm-c/TargetMachine.h>
+
+/* Starts with its first four fields. It holds all that LLVM allocates, so close it outside the vir_try that builds it.
+ */
+typedef struct vir_unit {
+  const vir_module *source;
+  const vir_target *target;
+  vir_llvm_format format;
+  bool runs_here; /* Use nothing that the host lacks, whatever the target's model has. */
+  LLVMContextRef context;
+  LLVMModuleRef module;
+  LLVMBuilderRef builder;
+  LLVMTargetMachineRef machine;
+  LLVMMemoryBufferRef output;
+  char *message; /* LLVM's last one. */
+} vir_unit;
+
+/* Emits each task, and leaves the result in `output`. */
+void vir_unit_build(vir_unit *unit);
+void vir_unit_close(vir_unit *unit);
+
+/* The symbols of a task's vir_task_function and of the uint64_t size of its scratch memory. In scratch memory. */
+const char *vir_task_symbol(const vir_func *task);
+const char *vir_scratch_symbol(const vir_func *task);
+
+/* Consumes `error` and fails, unless it is NULL. */
+void vir_check_llvm(vir_context *context, LLVMErrorRef error);
+
+#endif

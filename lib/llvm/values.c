@@ -1,0 +1,42 @@
+/* vir's types and constants in LLVM, and calls of intrinsics. */
+#include "llvm/emitter.h"
+
+#include <string.h>
+
+static LLVMTypeRef with_lanes(LLVMTypeRef element, const vir_type *like) {
+  return like->lanes > 1 ? LLVMVectorType(element, like->lanes) : element;
+}
+
+LLVMTypeRef vir_llvm_type(const vir_emitter *e, const vir_type *type) {
+  const vir_type *lane = vir_lane_type(type);
+  if (lane == &vir_f16)
+    return with_lanes(LLVMHalfTypeInContext(e->context), type);
+  if (lane == &vir_f32)
+    return with_lanes(LLVMFloatTypeInContext(e->context), type);
+  if (lane == &vir_f64)
+    return with_lanes(LLVMDoubleTypeInContext(e->context), type);
+  return with_lanes(LLVMIntTypeInContext(e->context, (unsigned)lane->bits), type);
+}
+
+LLVMValueRef vir_llvm_const(const vir_emitter *e, const vir_type *type, uint64_t bits) {
+  const vir_type *lane = vir_lane_type(type);
+  LLVMValueRef integer =
+      LLVMConstInt(LLVMIntTypeInContext(e->context, (unsigned)lane->bits), bits & vir_lane_mask(type), false);
+  LLVMValueRef lanes[VIR_MAX_LANES];
+  lanes[0] = LLVMConstBitCast(integer, vir_llvm_type(e, lane));
+  for (uint32_t i = 1; i < type->lanes; i++)
+    lanes[i] = lanes[0];
+  return type->lanes > 1 ? LLVMConstVector(lanes, type->lanes) : lanes[0];
+}
+
+LLVMValueRef vir_llvm_value(const vir_emitter *e, const vir_value *value) {
+  return vir_is_const(value) ? vir_llvm_const(e, value->type, value->imm) : e->values[value->id];
+}
+
+LLVMValueRef vir_llvm_call(const vir_emitter *e, const char *name, LLVMTypeRef first, LLVMTypeRef second,
+                           LLVMValueRef *args, unsigned count) {
+  LLVMTypeRef overloads[] = {first, second};
+  LLVMValueRef callee = LLVMGetIntrinsicDeclaration(e->unit->module, LLVMLookupIntrinsicID(name, strlen(name)),
+                                                    overloads, (first != NULL) + (second != NULL));
+  return LLVMBuildCall2(e->builder, LLVMGlobalGetValueType(callee), callee, args, count, "");
+}
