@@ -211,8 +211,10 @@ static void random_barrier(generator *g) {
     offer(g, define(g, BOOL, true, "group_any %s", random_condition(g, false).name));
   else
     line(g, "barrier");
-  if (g->scope.uniform && !g->in_func)
-    g->phase = ONE_OF(g, discipline, PER_LANE, PER_LANE, READ_ONLY, READ_ONLY, READ_ONLY, SUMMED);
+  if (!g->scope.uniform || g->in_func)
+    return;
+  g->phase = ONE_OF(g, discipline, PER_LANE, PER_LANE, READ_ONLY, READ_ONLY, READ_ONLY, SUMMED);
+  use_tile(g);
 }
 
 static void random_exit(generator *g) {
@@ -251,22 +253,21 @@ static void random_region_op(generator *g) {
 }
 
 static void random_statement(generator *g) {
-  unsigned choice = below(g, 100);
-  if (choice < 20)
-    random_load(g);
-  else if (choice < 35)
-    random_store(g);
-  else if (choice < 53 && g->scope.depth <= DEEPEST)
-    random_region_op(g);
-  else if (choice < 63 && g->has_barriers)
+  if (g->has_barriers && one_in(g, 6))
     random_barrier(g);
-  else if (choice >= 63 && choice < 68 && g->has_subgroups)
+  else if (g->has_subgroups && one_in(g, 6))
     offer(g, random_subgroup_op(g));
-  else if (choice >= 68 && choice < 71)
+  else if (g->scope.depth <= DEEPEST && one_in(g, 5))
+    random_region_op(g);
+  else if (one_in(g, 4))
+    random_load(g);
+  else if (one_in(g, 4))
+    random_store(g);
+  else if (one_in(g, 14))
     random_exit(g);
-  else if (choice >= 71 && choice < 74)
+  else if (one_in(g, 14))
     random_call(g);
-  else if (choice == 74)
+  else if (one_in(g, 50))
     random_math(g);
   else
     offer(g, one_in(g, 8) ? random_index(g, false) : random_arithmetic(g));
@@ -283,6 +284,8 @@ void random_statements(generator *g, unsigned count) {
 void guarded_body(generator *g) {
   unsigned all = (unsigned)g->statements;
   unsigned choice = g->has_ids ? below(g, 8) : 0;
+  if (g->has_barriers)
+    use_tile(g);
   if (choice < 3) {
     random_statements(g, all);
   } else if (choice == 3) {

@@ -134,6 +134,7 @@ uint32_t random_size(generator *g);
 void random_load(generator *g);
 void random_store(generator *g);
 void random_math(generator *g);
+void use_tile(generator *g);
 void tree_reduction(generator *g);
 /* Stores a hash of the unused values from `first` on, so that a fault in them shows. */
 void store_digest(generator *g, size_t first);

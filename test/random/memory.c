@@ -21,9 +21,12 @@ static bool may_write(const generator *g, const buffer *b) {
 static bool holds_floats(const generator *g, const buffer *b) {
   return discipline_now(g, b) == READ_ONLY && b->discipline != TILE && is_float(b->element);
 }
+static bool is_usable_tile(const generator *g, const buffer *b) {
+  return b->discipline == TILE && (may_read(g, b) || may_write(g, b));
+}
 static bool is_shared_tile(const generator *g, const buffer *b) {
   (void)g;
-  return b->discipline == TILE && b->shared && is_integer(b->element);
+  return b->discipline == TILE && b->shared;
 }
 
 /* NULL if no buffer suits. */
@@ -91,8 +94,7 @@ static value guarded_load(generator *g, const buffer *b, value index) {
   return result;
 }
 
-void random_load(generator *g) {
-  buffer b = *pick_buffer(g, may_read);
+static void read_from(generator *g, buffer b) {
   if (b.discipline == READ_ONLY && g->has_odd_types && types[b.element].bits >= 32 && one_in(g, 8)) {
     b.element = ONE_OF(g, type, U8, I16, U32);
     value view = define(g, b.element, true, "view %s : %s[]", b.name, types[b.element].name);
@@ -112,10 +114,7 @@ static value private_atomic(generator *g, const buffer *b, value index, value v)
   return define(g, v.type, false, "atomic%s %s[%s], %s", op, b->name, index.name, v.name);
 }
 
-void random_store(generator *g) {
-  const buffer *b = pick_buffer(g, may_write);
-  if (!b)
-    return;
+static void write_to(generator *g, const buffer *b) {
   value index = address(g, b);
   value v = pick(g, types[b->element].computed, false);
   if (discipline_now(g, b) == SUMMED)
@@ -124,6 +123,22 @@ void random_store(generator *g) {
     offer(g, private_atomic(g, b, index, v));
   else
     store(g, b, index, one_in(g, 3) ? binary(g, "add", load(g, b, index), v) : v);
+}
+
+void random_load(generator *g) { read_from(g, *pick_buffer(g, may_read)); }
+
+void random_store(generator *g) {
+  const buffer *b = pick_buffer(g, may_write);
+  if (b)
+    write_to(g, b);
+}
+
+void use_tile(generator *g) {
+  const buffer *b = pick_buffer(g, is_usable_tile);
+  if (b && may_write(g, b))
+    write_to(g, b);
+  else if (b)
+    read_from(g, *b);
 }
 
 /* The operand comes straight from memory. A constant could be folded, which is more exact than the expansion. */
