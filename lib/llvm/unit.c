@@ -80,9 +80,9 @@ static const char *features(vir_unit *unit) {
   }
   if (target->architecture != VIR_X86_64)
     return list;
-  return vir_format(scratch, "%s%s,%s", list,
+  return vir_format(scratch, "%s%s%s", list,
                     vir_target_has(target, VIR_CAP_GATHER) ? "+fast-gather" : "+prefer-no-gather",
-                    vir_target_has(target, VIR_CAP_SCATTER) ? "" : "+prefer-no-scatter");
+                    vir_target_has(target, VIR_CAP_SCATTER) ? "" : ",+prefer-no-scatter");
 }
 
 static void open_machine(vir_unit *unit) {
