@@ -27,7 +27,9 @@ static void read_text(const reading *r) {
     REFUSE(r, "the text is in UTF-16\nnote: save it as UTF-8");
   const char *nul = memchr(r->bytes, 0, r->size);
   if (nul)
-    REFUSE(r, "this is neither a wire file, which starts with \"" WIRE_MAGIC "\", nor UTF-8 text: byte %td is NUL",
+    REFUSE(r,
+           "this is neither a wire file, which starts with \"" WIRE_MAGIC "\", nor UTF-8 text: byte %td is NUL\n"
+           "note: text in UTF-16 must be saved as UTF-8",
            nul - r->bytes);
   size_t skipped = starts_with(r, UTF8_MARK) ? strlen(UTF8_MARK) : 0;
   vir_parse_text(r->module, r->bytes + skipped, r->size - skipped);

@@ -52,7 +52,7 @@ static const char *without_point(vir_arena *arena, const char *text) {
 static const char *read_float(vir_arena *scratch, const vir_type *type, const char *text, uint64_t *bits) {
   const char *magnitude = text + (*text == '-');
   if (!strcmp(text, "nan") || !strcmp(magnitude, "inf")) {
-    *bits = vir_float_bits(type, *text == 'n' ? NAN : *text == '-' ? -INFINITY : INFINITY);
+    *bits = vir_float_bits(type, *text == 'n' ? NAN : copysign(INFINITY, *text == '-' ? -1 : 1));
     return NULL;
   }
   const char *decimal = without_point(scratch, text);

@@ -268,8 +268,9 @@ static void print_param(printer *p, const vir_func *func, uint32_t index) {
 }
 
 static void print_result_types(printer *p, vir_values results) {
+  const char *opening = results.count > 1 ? " -> (" : " -> ";
   for (uint32_t i = 0; i < results.count; i++)
-    print(p, "%s%s", i ? ", " : results.count > 1 ? " -> (" : " -> ", results.items[i]->type->name);
+    print(p, "%s%s", i ? ", " : opening, results.items[i]->type->name);
   put(p, results.count > 1 ? ")" : "");
 }
 

@@ -70,8 +70,8 @@ size_t tool_choose(const char *option, const char *word, const char *const *choi
       return i;
   bytes list = {0};
   for (size_t i = 0; i < count; i++) {
-    const char *joint = i == 0 ? "" : i + 1 < count ? ", " : " or ";
-    bytes_append(joint, strlen(joint), &list);
+    const char *joint = i + 1 < count ? ", " : " or ";
+    bytes_append(joint, i ? strlen(joint) : 0, &list);
     bytes_append(choices[i], strlen(choices[i]), &list);
   }
   tool_fail(EXIT_USAGE, "%s takes %s, not '%s'", option, list.data, word);

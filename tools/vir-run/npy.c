@@ -22,7 +22,13 @@ static dtype dtype_of(const vir_type *scalar) {
   return (dtype){is_native ? *name : 'u', (bits + 7) / 8};
 }
 
-static const char *kind_name(char kind) { return kind == 'f' ? "float" : kind == 'i' ? "int" : "uint"; }
+static const char *kind_name(char kind) {
+  switch (kind) {
+  case 'f': return "float";
+  case 'i': return "int";
+  default: return "uint";
+  }
+}
 
 bool is_npy_path(const char *path) {
   const char *suffix = strrchr(path, '.');
