@@ -2,7 +2,7 @@
 
 A test is a .vir, .test or .py file with RUN lines. Helpers and data lie in folders called Inputs.
 Features: `llvm` in a build with the CPU device, and `x86_64` or `aarch64` for the host.
-Substitutions: %python, and %root for the top of the source tree.
+Substitutions: %python, %cc, %libvir, and %root for the top of the source tree.
 """
 
 import os
@@ -26,6 +26,8 @@ config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 config.environment["ASAN_OPTIONS"] = config.environment["UBSAN_OPTIONS"] = "abort_on_error=1"
 
 config.substitutions.append(("%python", shlex.quote(sys.executable)))
+config.substitutions.append(("%cc", config.c_compiler))
+config.substitutions.append(("%libvir", shlex.quote(os.path.join(config.build_dir, "libvir.a"))))
 config.substitutions.append(("%root", shlex.quote(config.source_dir)))
 
 config.available_features.add(platform.machine())
