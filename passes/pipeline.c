@@ -22,6 +22,8 @@ const vir_pass *const vir_cpu_pipeline[] = {
     &vir_pass_hoist,
     &vir_pass_trim_lanes,
     CLEAN_UP,
+    &vir_pass_peel_lanes,
+    CLEAN_UP,
 
     /* One lane's code, as good as it gets. */
     &vir_pass_unroll,
@@ -35,7 +37,7 @@ const vir_pass *const vir_cpu_pipeline[] = {
     &vir_pass_vectorize,
     CLEAN_UP,
     &vir_pass_lower_access,
-    CLEAN_UP,
     &vir_pass_hoist,
+    CLEAN_UP,
     NULL,
 };

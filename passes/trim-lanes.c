@@ -58,12 +58,10 @@ static bool trim(vir_rewriter *r, const vir_value *inst) {
   /* A ragged start would cost every gang its alignment. */
   uint64_t first = busy.range.lo == busy.range.hi ? busy.range.lo : busy.range.lo / VIR_WIDEST_GANG * VIR_WIDEST_GANG;
   vir_value *from = vir_build_imm(r->b, VIR_OP_MAX, vir_mapped(r, vir_arg(inst, 0)), first);
-  vir_value *to =
-      vir_build_imm(r->b, VIR_OP_MIN, vir_mapped(r, vir_arg(inst, 1)), VIR_MIN(busy.range.hi + 1, UINT32_MAX));
+  vir_value *end = vir_const_u32(r->b, (uint32_t)VIR_MIN(busy.range.hi + 1, UINT32_MAX));
   if (busy.bound)
-    to = vir_min(r->b, to, vir_mapped(r, busy.bound));
-  vir_map_to(r, vir_loop_index(inst), vir_loop_index(vir_begin_lanes(r->b, from, to)));
-  vir_end(r->b, vir_rewrite_region(r, inst->regions[0]));
+    end = vir_min(r->b, vir_mapped(r, busy.bound), end);
+  vir_copy_lanes(r, inst, from, vir_min(r->b, vir_mapped(r, vir_arg(inst, 1)), end));
   return true;
 }
 

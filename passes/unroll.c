@@ -7,7 +7,8 @@
 #include "analysis/interval.h"
 #include "passes/pass.h"
 
-enum { MOST_TURNS = 8, MOST_FLAT_SIZE = 64, LARGEST_FACTOR = 16, MOST_UNROLLED_SIZE = 256 };
+/* Each copy of an access brings its own bounds check. */
+enum { MOST_TURNS = 8, MOST_TURNS_WITH_ACCESS = 4, MOST_FLAT_SIZE = 64, LARGEST_FACTOR = 16, MOST_UNROLLED_SIZE = 256 };
 
 /* Rewrites one turn. Returns the next carried values. */
 static vir_values emit_turn(vir_rewriter *r, const vir_value *loop, vir_value *index, vir_values carried) {
@@ -15,13 +16,13 @@ static vir_values emit_turn(vir_rewriter *r, const vir_value *loop, vir_value *i
   return vir_rewrite_region(r, loop->regions[0]);
 }
 
-static bool flatten(vir_rewriter *r, const vir_value *loop, uint32_t size) {
+static bool flatten(vir_rewriter *r, const vir_value *loop, vir_effects body) {
   const vir_value *from = vir_arg(loop, 0);
   const vir_value *to = vir_arg(loop, 1);
   if (!vir_is_const(from) || !vir_is_const(to) || from->imm >= to->imm)
     return false;
   uint64_t turns = (to->imm - from->imm - 1) / loop->imm + 1;
-  if (turns > MOST_TURNS || turns * size > MOST_FLAT_SIZE)
+  if (turns > (body.reads || body.writes ? MOST_TURNS_WITH_ACCESS : MOST_TURNS) || turns * body.size > MOST_FLAT_SIZE)
     return false;
   vir_values carried = vir_mapped_all(r, vir_loop_inits(loop));
   for (uint64_t index = from->imm; index < to->imm; index += loop->imm)
@@ -74,7 +75,7 @@ static bool unroll(vir_rewriter *r, const vir_value *inst) {
   vir_effects body = vir_region_effects(r->data, inst->regions[0]);
   if (body.flags & (VIR_EFFECT_LOOPS | VIR_EFFECT_SYNCS | VIR_EFFECT_SHARED))
     return false;
-  return flatten(r, inst, body.size) || unroll_by_words(r, inst, body.size);
+  return flatten(r, inst, body) || unroll_by_words(r, inst, body.size);
 }
 
 static void run(vir_func *func, const vir_target *target) {

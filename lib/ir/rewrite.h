@@ -35,6 +35,8 @@ void vir_map_all(vir_rewriter *r, vir_values old, vir_values values);
 vir_value vir_remapped(const vir_rewriter *r, const vir_value *inst);
 /* Copies `inst`. What is inside its regions is rewritten. */
 void vir_copy_inst(vir_rewriter *r, const vir_value *inst);
+/* Copies a `lanes`, for the indices between two new values. */
+void vir_copy_lanes(vir_rewriter *r, const vir_value *lanes, vir_value *from, vir_value *to);
 void vir_rewrite_inst(vir_rewriter *r, const vir_value *inst);
 /* Rewrites the region's instructions at the cursor, once its parameters are mapped. Returns what it yields. */
 vir_values vir_rewrite_region(vir_rewriter *r, const vir_region *region);

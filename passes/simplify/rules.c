@@ -48,6 +48,8 @@ static vir_value *sub_rules(match m) {
   for (uint32_t i = 0; m.x->op == VIR_OP_ADD && i < 2; i++)
     if (vir_arg(m.x, i) == m.y)
       return vir_arg(m.x, 1 - i);
+  if (is_with_const(m.x, VIR_OP_ADD) && is_with_const(m.y, VIR_OP_ADD) && vir_arg(m.x, 0) == vir_arg(m.y, 0))
+    return vir_sub(m.b, vir_arg(m.x, 1), vir_arg(m.y, 1));
   return NULL;
 }
 
@@ -147,6 +149,15 @@ static vir_value *equality_rules(match m) {
                     constant(m, (if_false == m.y->imm) == is_eq));
 }
 
+static vir_value *lt_rules(match m) {
+  if (m.x == m.y || vir_is_below(m.ranges, m.x, m.y))
+    return constant(m, m.x != m.y);
+  /* Before AVX-512, x86 compares only signed lanes in one instruction. */
+  if (m.x->type->element == &vir_u32 && VIR_MAX(range(m, m.x).hi, range(m, m.y).hi) <= INT32_MAX)
+    return vir_lt(m.b, vir_bitcast(m.b, m.x, &vir_i32), vir_bitcast(m.b, m.y, &vir_i32));
+  return NULL;
+}
+
 static vir_value *le_rules(match m) {
   if (m.x == m.y)
     return constant(m, true);
@@ -181,7 +192,7 @@ static vir_value *integer_rules(match m) {
   case VIR_OP_SUB_SAT: return by_zero ? m.x : NULL;
   case VIR_OP_EQ:
   case VIR_OP_NE: return equality_rules(m);
-  case VIR_OP_LT: return m.x == m.y ? constant(m, false) : vir_is_below(m.ranges, m.x, m.y) ? constant(m, true) : NULL;
+  case VIR_OP_LT: return lt_rules(m);
   case VIR_OP_LE: return le_rules(m);
   default: return NULL;
   }

@@ -108,8 +108,8 @@ static vir_value *simplify_op(vir_builder *b, const vir_value *given) {
   return append(b, &inst);
 }
 
-/* Rewrites `old` into the region that has just been opened. */
-static vir_values rewrite_inside(vir_rewriter *r, const vir_region *old) {
+/* Rewrites an arm into the region that has just been opened. */
+static vir_values rewrite_arm(vir_rewriter *r, const vir_region *old) {
   simplifier *s = r->data;
   size_t mark = vir_ranges_enter(&s->ranges, r->b->region);
   vir_values yields = vir_rewrite_region(r, old);
@@ -125,10 +125,10 @@ static void simplify_if(vir_rewriter *r, const vir_value *inst) {
     return;
   }
   vir_value *op = vir_begin_if(b, condition);
-  vir_values first = rewrite_inside(r, inst->regions[0]);
+  vir_values first = rewrite_arm(r, inst->regions[0]);
   bool is_empty = !b->region->first;
   vir_else(b, first);
-  vir_values second = rewrite_inside(r, inst->regions[1]);
+  vir_values second = rewrite_arm(r, inst->regions[1]);
   is_empty &= !b->region->first;
   vir_values results = vir_end(b, second);
   vir_ranges_define(&((simplifier *)r->data)->ranges, op);
@@ -161,6 +161,21 @@ static bool never_changes(const vir_value *loop, uint32_t carried) {
   return next == vir_loop_carried(loop).items[carried] || next == vir_loop_inits(loop).items[carried];
 }
 
+/* Makes a loop from x to x + n count from 0 to n, so that lanes which differ only in x take the same turns. Returns x,
+ * or NULL if it leaves the operands as they are. */
+static vir_value *rebase(vir_builder *b, vir_values args) {
+  vir_ranges *ranges = &((simplifier *)b->data)->ranges;
+  vir_value *from = args.items[0];
+  if (vir_is_const(from))
+    return NULL;
+  vir_value *length = vir_sub(b, args.items[1], from);
+  if (length->op == VIR_OP_SUB || vir_range_of(ranges, from).hi + vir_range_of(ranges, length).hi > UINT32_MAX)
+    return NULL;
+  args.items[0] = vir_const_u32(b, 0);
+  args.items[1] = length;
+  return from;
+}
+
 static void simplify_loop(vir_rewriter *r, const vir_value *old) {
   simplifier *s = r->data;
   vir_value inst = vir_remapped(r, old);
@@ -170,12 +185,17 @@ static void simplify_loop(vir_rewriter *r, const vir_value *old) {
     return;
   /* A load in the body also sees what later ops wrote in the turn before. */
   s->memory_version += vir_has_side_effects(s->effects.of[old->id]);
+  vir_value *base = old->op == VIR_OP_FOR && old->imm == 1 ? rebase(r->b, inst.args) : NULL;
   vir_value *loop = vir_begin(r->b, inst);
+  size_t mark = vir_ranges_enter(&s->ranges, loop->regions[0]);
   vir_map_all(r, old->regions[0]->params, loop->regions[0]->params);
+  if (base)
+    vir_map_to(r, vir_loop_index(old), vir_add(r->b, base, vir_loop_index(loop)));
   for (uint32_t i = 0; i < old->results.count; i++)
     if (never_changes(old, i))
       vir_map_to(r, vir_loop_carried(old).items[i], vir_loop_inits(loop).items[i]);
-  vir_values results = vir_end(r->b, rewrite_inside(r, old->regions[0]));
+  vir_values results = vir_end(r->b, vir_rewrite_region(r, old->regions[0]));
+  vir_ranges_leave(&s->ranges, mark);
   for (uint32_t i = 0; i < results.count; i++)
     vir_map_to(r, old->results.items[i], (never_changes(old, i) ? vir_loop_inits(loop) : results).items[i]);
 }

@@ -7,6 +7,8 @@
 
 enum {
   UNKNOWN_TURNS = 16,
+  MOST_REGISTERS = 8,
+  MOST_REGISTERS_WITHOUT_LOOP = 4, /* The CPU itself overlaps one such gang with the next. */
   MOST_SIZE = 16000,    /* Machine instructions for a function, if it is to compile in well under a second. */
   MOST_WIDE_SIZE = 1200 /* For one gang of more than one register. */
 };
@@ -125,8 +127,10 @@ uint32_t vir_choose_width(vir_gang *gang, const vir_value *lanes, uint32_t most_
   double best_cycles = region_cost(&e, lanes->regions[0]).cycles + 1;
   /* Each `lanes` may grow by its share of the function's limit. */
   double most_size = (double)MOST_SIZE * gang->effects.of[lanes->id].size / gang->effects.all.size;
-  for (e.width = register_lanes; e.width <= VIR_MIN(VIR_MAX(most_lanes, register_lanes), VIR_WIDEST_GANG);
-       e.width *= 2) {
+  bool has_loop = vir_region_effects(&gang->effects, lanes->regions[0]).flags & VIR_EFFECT_LOOPS;
+  uint32_t widest =
+      VIR_MIN(register_lanes * (has_loop ? MOST_REGISTERS : MOST_REGISTERS_WITHOUT_LOOP), VIR_WIDEST_GANG);
+  for (e.width = register_lanes; e.width <= VIR_MIN(VIR_MAX(most_lanes, register_lanes), widest); e.width *= 2) {
     e.registers = (double)e.width / register_lanes;
     vir_analyze_gang(gang->spreads, lanes, e.width, &gang->ranges);
     cost estimate = region_cost(&e, lanes->regions[0]);
