@@ -7,21 +7,9 @@
 
 #include <math.h>
 
-/* Whether the op takes floats as numbers, which the mode affects, and not as bits. */
-static bool computes(const vir_value *inst) {
-  switch (inst->op) {
-  case VIR_OP_NEG:
-  case VIR_OP_ABS:
-  case VIR_OP_COPYSIGN:
-  case VIR_OP_CANONICAL:
-  case VIR_OP_SELECT:
-  case VIR_OP_BITCAST: return false;
-  default: return vir_op_is(inst->op, VIR_LANEWISE | VIR_COMBINES);
-  }
-}
-
 static bool computes_in(const vir_value *inst, const vir_type *type) {
-  return computes(inst) && (vir_lane_type(inst->type) == type || vir_lane_type(vir_arg(inst, 0)->type) == type);
+  return vir_obeys_flush(inst->op) &&
+         (vir_lane_type(inst->type) == type || vir_lane_type(vir_arg(inst, 0)->type) == type);
 }
 
 static vir_value *flush(vir_builder *b, vir_value *x) {
@@ -29,7 +17,7 @@ static vir_value *flush(vir_builder *b, vir_value *x) {
     return x;
   if (vir_is_const(x) && fpclassify((float)vir_float_value(x->type, x->imm)) != FP_SUBNORMAL)
     return x;
-  return vir_bitcast(b, vir_flush_f32_bits(b, vir_bitcast(b, x, &vir_u32)), &vir_f32);
+  return vir_bitcast(b, vir_flush_bits(b, vir_bitcast(b, x, &vir_u32)), &vir_f32);
 }
 
 /* Each partial result is flushed, so the lanes must be combined one at a time. */
@@ -57,7 +45,7 @@ static bool flush_inst(vir_rewriter *r, const vir_value *inst) {
     return false;
   vir_value copy = vir_remapped(r, inst);
   for (uint32_t i = 0; i < inst->args.count; i++)
-    if (!computes(vir_arg(inst, i))) /* What is computed is flushed there. */
+    if (!vir_obeys_flush(vir_arg(inst, i)->op)) /* What is computed is flushed there. */
       copy.args.items[i] = flush(r->b, copy.args.items[i]);
   if (inst->op == VIR_OP_REDUCE)
     vir_map_to(r, inst, fold_vector(r->b, inst->combine, vir_arg(&copy, 0)));

@@ -1,5 +1,6 @@
 /* expand-math: rewrites the math functions into plain arithmetic, so that they vectorize and need no library. */
 #include "passes/expand-math/expansion.h"
+#include "passes/flush.h"
 #include "passes/pass.h"
 
 #include <math.h>
@@ -9,11 +10,7 @@ static vir_value *with_one_nan(const vir_math *m, vir_value *x) {
 }
 
 static vir_value *expand_canonical(const vir_math *m, vir_value *x) {
-  vir_builder *b = m->b;
-  vir_value *bits = as_word(m, x);
-  vir_value *exponent = vir_and(b, bits, word(m, ~(sign_mask(m) | fraction_mask(m))));
-  vir_value *is_tiny = vir_eq(b, exponent, word(m, 0));
-  return with_one_nan(m, as_float(m, vir_select(b, is_tiny, vir_and(b, bits, word(m, sign_mask(m))), bits)));
+  return with_one_nan(m, as_float(m, vir_flush_bits(m->b, as_word(m, x))));
 }
 
 static vir_expansion *const expansions[VIR_OP_COUNT] = {
@@ -23,13 +20,6 @@ static vir_expansion *const expansions[VIR_OP_COUNT] = {
     [VIR_OP_ACOS] = vir_expand_acos,       [VIR_OP_ATAN] = vir_expand_atan, [VIR_OP_SINH] = vir_expand_sinh,
     [VIR_OP_COSH] = vir_expand_cosh,       [VIR_OP_TANH] = vir_expand_tanh,
 };
-
-/* Whether the op's f32 result is never subnormal under VIR_FLOAT_FLUSH. */
-static bool flushes_result(vir_op op) {
-  bool moves_bits =
-      op == VIR_OP_SELECT || op == VIR_OP_NEG || op == VIR_OP_ABS || op == VIR_OP_COPYSIGN || op == VIR_OP_BITCAST;
-  return vir_op_is(op, VIR_LANEWISE) && !moves_bits;
-}
 
 static bool expand(vir_rewriter *r, const vir_value *inst) {
   if (!vir_op_is(inst->op, VIR_MATH))
@@ -42,7 +32,7 @@ static bool expand(vir_rewriter *r, const vir_value *inst) {
                 .type = inst->type,
                 .word_type = vir_vector_type(r->b->context, format->word, inst->type->lanes),
                 .flushes = is_f32 && func->kind != VIR_FUNC && (func->float_mode & VIR_FLOAT_FLUSH)};
-  bool is_flushed = inst->op == VIR_OP_CANONICAL && m.flushes && flushes_result(vir_arg(inst, 0)->op);
+  bool is_flushed = inst->op == VIR_OP_CANONICAL && m.flushes && vir_obeys_flush(vir_arg(inst, 0)->op);
   vir_map_to(r, inst, (is_flushed ? with_one_nan : expansions[inst->op])(&m, vir_mapped(r, vir_arg(inst, 0))));
   return true;
 }

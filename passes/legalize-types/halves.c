@@ -18,7 +18,7 @@ enum {
 };
 
 static vir_value *flush_by_mode(vir_builder *b, vir_value *bits) {
-  return b->func->float_mode & VIR_FLOAT_FLUSH ? vir_flush_f32_bits(b, bits) : bits;
+  return b->func->float_mode & VIR_FLOAT_FLUSH ? vir_flush_bits(b, bits) : bits;
 }
 
 /* Shifts right, and rounds to nearest even. */
