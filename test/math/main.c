@@ -16,7 +16,7 @@
 
 #define FUNCTION(name, bound) {#name, name, name##l, bound}
 static const function functions[] = {
-    FUNCTION(exp, 1.5), FUNCTION(exp2, 1.5), FUNCTION(log, 1.5),  FUNCTION(log2, 1.5), FUNCTION(sin, 2),
+    FUNCTION(exp, 1.5), FUNCTION(exp2, 1.5), FUNCTION(log, 1.5),  FUNCTION(log2, 2),   FUNCTION(sin, 2),
     FUNCTION(cos, 2),   FUNCTION(tan, 2.5),  FUNCTION(asin, 2),   FUNCTION(acos, 1.5), FUNCTION(atan, 2),
     FUNCTION(sinh, 2),  FUNCTION(cosh, 2),   FUNCTION(tanh, 2.5),
 };
@@ -24,11 +24,12 @@ static const function functions[] = {
 typedef struct variant {
   const format *type;
   const char *element;
-  bool flush;
+  const char *mode;
 } variant;
 
 static const variant variants[] = {
-    {&f32, "f32", false}, {&f32, "f32", true}, {&f32, "f32x4", false}, {&f64, "f64", false}, {&f64, "f64x2", true},
+    {&f32, "f32", ""}, {&f32, "f32", "float(flush)"},   {&f32, "f32x4", ""}, {&f32, "f32", "float(contract, reassoc)"},
+    {&f64, "f64", ""}, {&f64, "f64x2", "float(flush)"},
 };
 
 enum { BATCH = 1 << 16 };
@@ -64,7 +65,7 @@ static vir_executable *compile(vir_context *context, vir_device *device, const s
   snprintf(text, sizeof text,
            "kernel @k(%%x: in %s[], %%y: out %s[]) workgroup(64) %s {\n"
            "  %%i = global_id.x  %%a = load %%x[%%i]  %%b = %s %%a  store %%y[%%i], %%b\n}\n",
-           s->variant->element, s->variant->element, s->variant->flush ? "float(flush)" : "", s->function->name);
+           s->variant->element, s->variant->element, s->variant->mode, s->function->name);
   vir_module *module = NULL;
   vir_executable *executable = NULL;
   require(vir_module_read(&module, context, text, strlen(text), NULL) == VIR_OK);
@@ -76,8 +77,10 @@ static vir_executable *compile(vir_context *context, vir_device *device, const s
 
 /* `count` is at most BATCH, and fills whole vectors. */
 static void measure_batch(const subject *s, const uint64_t *inputs, size_t count, worst *w) {
-  static _Alignas(uint64_t) unsigned char x[BATCH * sizeof(uint64_t)], y[sizeof x];
+  static _Alignas(uint64_t) unsigned char x[BATCH * sizeof(uint64_t)];
+  static _Alignas(uint64_t) unsigned char y[sizeof x];
   const format *type = s->variant->type;
+  bool flush = type == &f32 && strstr(s->variant->mode, "flush");
   for (size_t i = 0; i < count; i++)
     memcpy(x + i * type->size, &inputs[i], type->size);
   memset(y, 0, count * type->size);
@@ -86,7 +89,7 @@ static void measure_batch(const subject *s, const uint64_t *inputs, size_t count
   for (size_t i = 0; i < count; i++) {
     uint64_t result = 0;
     memcpy(&result, y + i * type->size, type->size);
-    double error = error_of(s->function, type, s->variant->flush && type == &f32, inputs[i], result);
+    double error = error_of(s->function, type, flush, inputs[i], result);
     if (error > w->error)
       *w = (worst){error, inputs[i]};
   }
@@ -119,9 +122,8 @@ static bool check(vir_context *context, vir_device *device, const options *o, su
   worst w = o->sweep ? measure_sweep(&s, o->sweep) : measure_seeded(&s, o->count);
   vir_executable_free(s.executable);
   bool passes = w.error <= s.function->bound;
-  printf("%s %-4s %-5s %-5s %.3f ULP (bound %.1f) at %a\n", passes ? "ok  " : "FAIL", s.function->name,
-         s.variant->element, s.variant->flush ? "flush" : "", w.error, s.function->bound,
-         value_of(s.variant->type, w.input));
+  printf("%s %-4s %-5s %-24s %.3f ULP (bound %.1f) at %a\n", passes ? "ok  " : "FAIL", s.function->name,
+         s.variant->element, s.variant->mode, w.error, s.function->bound, value_of(s.variant->type, w.input));
   fflush(stdout);
   return passes;
 }

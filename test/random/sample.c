@@ -59,8 +59,8 @@ static void fill_argument(generator *g, argument *a, type t) {
 
 /* Often just what the accesses cover; otherwise they overrun it, or fall short. */
 static uint32_t random_length(generator *g, const buffer *b) {
-  uint32_t owners = b->discipline == PER_GROUP ? g->groups : b->shared ? g->group_lanes : grid_lanes(g);
-  uint32_t covered = owners * b->cells;
+  uint32_t lanes = b->shared ? g->group_lanes : grid_lanes(g);
+  uint32_t covered = (b->discipline == PER_GROUP ? g->groups : lanes) * b->cells;
   if (b->discipline == SUMMED || b->discipline == SOLO || (b->discipline == READ_ONLY && one_in(g, 4)))
     covered = random_size(g);
   switch (below(g, 8)) {
@@ -110,10 +110,13 @@ static void choose_buffers(generator *g) {
 static void declare_buffer(generator *g, const buffer *b) {
   argument *a = add_argument(g, b->name, b->element, b->length);
   bool is_out = b->discipline != READ_ONLY && one_in(g, 2);
-  uint32_t count = one_in(g, 4) ? 0 : !is_out && one_in(g, 4) ? below(g, b->length + 1) : b->length;
+  uint32_t count = one_in(g, 4) ? 0 : b->length;
+  if (count && !is_out && one_in(g, 4))
+    count = below(g, count + 1);
   if (!is_out)
     fill_argument(g, a, b->element);
-  const char *role = is_out ? "out" : b->discipline == READ_ONLY ? "in" : "inout";
+  const char *written = is_out ? "out" : "inout";
+  const char *role = b->discipline == READ_ONLY ? "in" : written;
   fprintf(g->out, count ? "%s: %s %s[%u], " : "%s: %s %s[], ", b->name, role, types[b->element].name, count);
 }
 

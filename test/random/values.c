@@ -121,7 +121,10 @@ value pick(generator *g, type t, bool uniform) {
       continue;
     if (!other || one_in(g, 8))
       other = v;
-    if (v->type == t && (found = v, one_in(g, v->used ? 4 : 2)))
+    if (v->type != t)
+      continue;
+    found = v;
+    if (one_in(g, v->used ? 4 : 2))
       break;
   }
   if (!found && !other)
