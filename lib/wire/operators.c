@@ -231,7 +231,7 @@ vir_value *vir_wire_select(wire_reader *r, vir_value *condition, vir_value *x, v
   const vir_type *type = common_type(arms);
   condition = vir_wire_truth(r, condition);
   if (!type)
-    return vir_wire_mistyped(r, x->type, vir_prepend(r->b, condition, arms), "Select");
+    return vir_wire_mistyped(r, x->type, arms, "Select");
   return vir_build(r->b, VIR_OP_SELECT, vir_prepend(r->b, condition, convert_all(r, arms, type)));
 }
 

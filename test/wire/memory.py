@@ -24,6 +24,10 @@ class Elements(RunTest):
         program = kernel([a, out], *(out.store(at, a[index]) for at, index in enumerate(indices)), out.store(ALL, 9))
         self.assertEqual(self.results(program, a=words(10, 11, 12))["out"], words(0, 12, 12, 11, 0))
 
+    def test_an_output_range_limits_only_what_is_returned(self):
+        out = replace(output("out", U32, 3), output_range=(4, 8))
+        self.assertEqual(self.results(kernel([out], out.store(2, 5), out.store(1, out[2])))["out"], words(5))
+
     def test_nibbles(self):
         """Each lane reads one half of a byte and writes the other, while its neighbour writes the rest."""
         data = bytes(range(256)) * 4
@@ -154,10 +158,6 @@ class Transfers(RunTest):
         self.traps("ends with an async transfer pending", start, if_(i.equals(0), RETURN), wait)
         self.traps("ends with an async transfer pending", start, GRID_SYNC, wait)
         self.assertEqual(self.after(if_(i, wait, start, start)), b"01234567")
-
-    def test_an_output_range_limits_only_what_is_returned(self):
-        out = replace(output("out", U32, 3), output_range=(4, 8))
-        self.assertEqual(self.results(kernel([out], out.store(2, 5), out.store(1, out[2])))["out"], words(5))
 
 
 unittest.main()

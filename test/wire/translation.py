@@ -186,7 +186,7 @@ class NoMeaning(ReaderTest):
             (computed(binary("Mod", 1.0, 2.0)), "Mod does not take f32 and f32"),
             (computed(unary("Abs", 1)), "Abs does not take u32"),
             (computed(fma(1, 2, 3)), "Fma does not take u32"),
-            (computed(select(True, 1, 1.0)), "Select does not take"),
+            (computed(select(True, 1, 1.0)), "Select does not take u32 and f32"),
             (computed(subgroup_reduce("Xor", 1.0)), "Xor does not take f32"),
             (computed(cast(F32, codes[0]), codes), "a cast to f32 does not take nf4"),
             (computed(cast(BYTES, 1)), "a cast to Bytes does not take u32"),
