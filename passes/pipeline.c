@@ -37,6 +37,8 @@ const vir_pass *const vir_cpu_pipeline[] = {
     &vir_pass_vectorize,
     CLEAN_UP,
     &vir_pass_lower_access,
+    &vir_pass_legalize_types,
+    CLEAN_UP,
     &vir_pass_hoist,
     CLEAN_UP,
     NULL,

@@ -26,6 +26,9 @@ static inline bool vir_target_has(const vir_target *target, vir_capability capab
   return (target->capabilities & capability) != 0;
 }
 
+/* The lanes of 32 bits in one register. */
+static inline uint32_t vir_register_lanes(const vir_target *target) { return target->vector_bits / 32; }
+
 vir_target vir_host_target(void);
 
 #endif

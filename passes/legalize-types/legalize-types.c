@@ -3,15 +3,13 @@
 #include "passes/legalize-types/retype.h"
 
 static void run(vir_func *func, const vir_target *target) {
-  /* A task's vectors are the machine's own. A kernel's would be in the way of vectorizing across its lanes. */
-  if (func->kind != VIR_TASK)
-    vir_retype(func, target, &vir_split_vectors);
+  vir_retype(func, target, &vir_split_vectors);
   vir_retype(func, target, &vir_hold_narrow_as_bits);
 }
 
 const vir_pass vir_pass_legalize_types = {
     .name = "legalize-types",
-    .summary = "Holds narrow and quantized values in plain integers, and splits a kernel's vectors",
+    .summary = "Holds narrow and quantized values in plain integers, and splits vectors that are too long",
     .kinds = VIR_ON_KERNELS | VIR_ON_TASKS | VIR_ON_PROGRAMS,
     .run = run,
 };

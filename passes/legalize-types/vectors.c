@@ -1,88 +1,143 @@
-/* Splits each vector into its lanes. */
+/* Splits vectors into parts: a kernel's into their lanes, and a task's into registers.
+ *
+ * LLVM could split a task's itself, but it packs the parts of a mask together and apart again at each use. */
 #include "passes/legalize-types/retype.h"
 
-static const vir_type *lane_type(const vir_retyper *r, const vir_type *type) {
-  (void)r;
-  return vir_lane_type(type);
+static const vir_type *part_type(const vir_retyper *r, const vir_type *type) {
+  if (r->func->kind != VIR_TASK) /* They would be in the way of vectorizing across the kernel's lanes. */
+    return vir_lane_type(type);
+  uint32_t lanes = vir_register_lanes(r->target);
+  return type->lanes % lanes ? type : vir_vector_type(r->func->module->context, type->element, lanes);
 }
 
-static vir_values split_lanewise(const vir_retyper *r, const vir_value *inst) {
-  vir_values operands[3];
+static uint32_t lanes_of(vir_values parts) { return parts.items[0]->type->lanes; }
+static vir_value *plus(vir_builder *b, vir_value *x, uint32_t offset) {
+  return offset == 0       ? x
+         : vir_is_const(x) ? vir_const(b, x->type, x->imm + offset)
+                           : vir_build_imm(b, VIR_OP_ADD, x, offset);
+}
+
+static vir_values new_parts(const vir_retyper *r, const vir_type *type) {
+  return vir_new_values(r->b, type->lanes / part_type(r, type)->lanes);
+}
+
+/* The same op on each part. An operand in one part goes to all, as the scalar condition of a select does. */
+static vir_values split_alike(const vir_retyper *r, const vir_value *inst, const vir_type *whole) {
+  vir_values operands[4];
   for (uint32_t i = 0; i < inst->args.count; i++)
     operands[i] = vir_parts_of(r, vir_arg(inst, i));
-  vir_values lanes = vir_new_values(r->b, inst->type->lanes);
-  for (uint32_t lane = 0; lane < lanes.count; lane++) {
-    vir_value *args[3];
+  vir_values parts = new_parts(r, whole);
+  for (uint32_t part = 0; part < parts.count; part++) {
+    vir_value *args[4] = {0};
     for (uint32_t i = 0; i < inst->args.count; i++)
-      args[i] = operands[i].items[lane % operands[i].count]; /* The condition of a select may be a scalar. */
-    lanes.items[lane] = vir_build_typed(r->b, inst->op, inst->type->element, (vir_values){args, inst->args.count});
+      args[i] = operands[i].items[part % operands[i].count];
+    if (inst->op == VIR_OP_VLOAD || inst->op == VIR_OP_VSTORE)
+      args[1] = plus(r->b, args[1], part * part_type(r, whole)->lanes);
+    parts.items[part] = vir_emit(r->b, (vir_value){.op = inst->op,
+                                                   .type = part_type(r, inst->type),
+                                                   .args = {args, inst->args.count},
+                                                   .inbounds = inst->inbounds});
   }
-  return lanes;
+  return parts;
 }
 
-static vir_values iota(vir_builder *b, const vir_type *type) {
-  vir_values lanes = vir_new_values(b, type->lanes);
-  for (uint32_t i = 0; i < lanes.count; i++)
-    lanes.items[i] = vir_const(b, type->element, i);
-  return lanes;
+/* For `vector`, `splat` and `iota`. */
+static vir_values split_new(const vir_retyper *r, const vir_value *inst) {
+  const vir_type *type = part_type(r, inst->type);
+  vir_values scalars = vir_parts_of_all(r, inst->args);
+  vir_values parts = new_parts(r, inst->type);
+  for (uint32_t i = 0, first = 0; i < parts.count; i++, first += type->lanes) {
+    if (inst->op == VIR_OP_SPLAT)
+      parts.items[i] = vir_splat(r->b, scalars.items[0], type->lanes);
+    else if (inst->op == VIR_OP_IOTA)
+      parts.items[i] = plus(r->b, type->lanes > 1 ? vir_iota(r->b, type) : vir_const(r->b, type, 0), first);
+    else
+      parts.items[i] = type->lanes > 1
+                           ? vir_build(r->b, VIR_OP_VECTOR, (vir_values){scalars.items + first, type->lanes})
+                           : scalars.items[first];
+  }
+  return parts;
 }
 
-/* `chosen` if `index` is `lane`, else `other`. */
-static vir_value *if_lane_is(vir_builder *b, vir_value *index, uint32_t lane, vir_value *chosen, vir_value *other) {
-  if (vir_is_const(index))
-    return index->imm == lane ? chosen : other;
-  return vir_select(b, vir_build_imm(b, VIR_OP_EQ, index, lane), chosen, other);
+/* `chosen` if `place` is one of a part's `lanes`, else `other`. */
+static vir_value *if_inside(vir_builder *b, vir_value *place, uint32_t lanes, vir_value *chosen, vir_value *other) {
+  if (vir_is_const(place))
+    return place->imm < lanes ? chosen : other;
+  return vir_select(b, vir_build_imm(b, VIR_OP_LT, place, lanes), chosen, other);
 }
 
-static vir_values permute(vir_builder *b, vir_values lanes, vir_values indices) {
-  vir_values picked = vir_repeat(b, vir_const(b, lanes.items[0]->type, 0), indices.count);
-  for (uint32_t i = 0; i < indices.count; i++)
-    for (uint32_t lane = 0; lane < lanes.count; lane++)
-      picked.items[i] = if_lane_is(b, indices.items[i], lane, lanes.items[lane], picked.items[i]);
+/* For `extract` and `permute`. */
+static vir_values pick(vir_builder *b, vir_op op, vir_values parts, vir_values indices) {
+  uint32_t lanes = lanes_of(parts);
+  vir_value *zero = vir_splat(b, vir_const(b, vir_lane_type(parts.items[0]->type), 0), lanes_of(indices));
+  vir_values picked = vir_repeat(b, zero, indices.count);
+  for (uint32_t i = 0; i < indices.count; i++) {
+    for (uint32_t part = 0; part < parts.count; part++) {
+      vir_value *place = plus(b, indices.items[i], -(part * lanes));
+      vir_value *chosen = lanes > 1 ? vir_build(b, op, VIR_VALUES(parts.items[part], place)) : parts.items[part];
+      picked.items[i] = if_inside(b, place, lanes, chosen, picked.items[i]);
+    }
+  }
   return picked;
 }
 
-static vir_values insert(vir_builder *b, vir_values lanes, vir_value *index, vir_value *x) {
-  vir_values changed = vir_new_values(b, lanes.count);
-  for (uint32_t i = 0; i < lanes.count; i++)
-    changed.items[i] = if_lane_is(b, index, i, x, lanes.items[i]);
+static vir_values insert(vir_builder *b, vir_values parts, vir_value *index, vir_value *x) {
+  uint32_t lanes = lanes_of(parts);
+  vir_values changed = vir_new_values(b, parts.count);
+  for (uint32_t i = 0; i < parts.count; i++) {
+    vir_value *place = plus(b, index, -(i * lanes));
+    changed.items[i] = lanes > 1 ? vir_build(b, VIR_OP_INSERT, VIR_VALUES(parts.items[i], place, x))
+                                 : if_inside(b, place, 1, x, parts.items[i]);
+  }
   return changed;
 }
 
-static vir_value *reduce(vir_builder *b, vir_op combine, vir_values lanes) {
-  const vir_type *type = lanes.items[0]->type;
+static vir_value *reduce(vir_builder *b, vir_op combine, vir_values parts) {
+  uint32_t lanes = lanes_of(parts);
+  bool keeps_order = vir_is_float(parts.items[0]->type);
+  const vir_type *type = keeps_order ? vir_lane_type(parts.items[0]->type) : parts.items[0]->type;
   vir_value *total = vir_const(b, type, vir_identity(combine, type));
-  for (uint32_t i = 0; i < lanes.count; i++)
-    total = vir_build(b, combine, VIR_VALUES(total, lanes.items[i]));
-  return total;
+  for (uint32_t i = 0; i < parts.count; i++) {
+    for (uint32_t lane = 0; lane < lanes; lane += type->lanes) {
+      vir_value *next =
+          parts.items[i]->type == type ? parts.items[i] : vir_extract(b, parts.items[i], vir_const_u32(b, lane));
+      total = vir_build(b, combine, VIR_VALUES(total, next));
+    }
+  }
+  return type->lanes > 1 ? vir_reduce(b, combine, total) : total;
 }
 
-static vir_value *mask_bits(vir_builder *b, vir_values lanes) {
-  vir_values bits = vir_new_values(b, lanes.count);
-  for (uint32_t i = 0; i < lanes.count; i++)
-    bits.items[i] = vir_build_imm(b, VIR_OP_SHL, vir_convert(b, lanes.items[i], &vir_u64), i);
+static vir_value *mask_bits(vir_builder *b, vir_values parts) {
+  uint32_t lanes = lanes_of(parts);
+  vir_values bits = vir_new_values(b, parts.count);
+  for (uint32_t i = 0; i < parts.count; i++) {
+    vir_value *own = lanes > 1 ? vir_build(b, VIR_OP_MASK_BITS, VIR_VALUES(parts.items[i]))
+                               : vir_convert(b, parts.items[i], &vir_u64);
+    bits.items[i] = vir_build_imm(b, VIR_OP_SHL, own, (uint64_t)i * lanes);
+  }
   return reduce(b, VIR_OP_OR, bits);
 }
 
-static vir_value *whole_elements(vir_builder *b, vir_value *scalars, const vir_type *element) {
-  return vir_build_imm(b, VIR_OP_DIV, vir_len(b, scalars), element->lanes);
+static vir_value *whole_elements(vir_builder *b, vir_value *parts, const vir_type *element) {
+  return vir_build_imm(b, VIR_OP_DIV, vir_len(b, parts), element->lanes / parts->type->element->lanes);
 }
 
-static vir_values split_access(const vir_retyper *r, const vir_value *inst) {
+/* For a `load` or a `store` of a buffer of vectors. */
+static vir_values split_element(const vir_retyper *r, const vir_value *inst) {
   vir_builder *b = r->b;
   const vir_type *element = vir_elements_used_by(inst);
-  vir_value *scalars = vir_buffer_as(r, inst, element->element);
+  vir_value *buffer = vir_buffer_as(r, inst, part_type(r, element));
+  vir_values accesses = new_parts(r, element);
   vir_value *index = vir_whole_arg(r, inst, 1);
-  vir_value *first = vir_build_imm(b, VIR_OP_MUL, index, element->lanes);
-  /* The product may wrap, or reach the lanes of a last element that is not whole. */
+  vir_value *first = vir_build_imm(b, VIR_OP_MUL, index, accesses.count);
+  /* The product may wrap, or reach the parts of a last element that is not whole. */
   if (!inst->inbounds)
-    first = vir_select(b, vir_lt(b, index, whole_elements(b, scalars, element)), first,
+    first = vir_select(b, vir_lt(b, index, whole_elements(b, buffer, element)), first,
                        vir_const_u32(b, VIR_MAX_BUFFER_SIZE));
   bool stores = inst->op == VIR_OP_STORE;
   vir_values stored = stores ? vir_parts_of(r, vir_arg(inst, 2)) : VIR_NO_VALUES;
-  vir_values accesses = vir_new_values(b, element->lanes);
   for (uint32_t i = 0; i < accesses.count; i++) {
-    vir_value *args[] = {scalars, i ? vir_build_imm(b, VIR_OP_ADD, first, i) : first, stores ? stored.items[i] : NULL};
+    vir_value *args[] = {buffer, plus(b, first, i), stores ? stored.items[i] : NULL};
     accesses.items[i] =
         vir_emit(b, (vir_value){.op = inst->op, .args = {args, inst->args.count}, .inbounds = inst->inbounds});
   }
@@ -91,26 +146,26 @@ static vir_values split_access(const vir_retyper *r, const vir_value *inst) {
 
 static vir_value *split_len(const vir_retyper *r, const vir_value *inst) {
   const vir_type *element = vir_elements_used_by(inst);
-  return whole_elements(r->b, vir_buffer_as(r, inst, element->element), element);
+  return whole_elements(r->b, vir_buffer_as(r, inst, part_type(r, element)), element);
 }
 
 static vir_values split(vir_retyper *r, const vir_value *inst) {
   vir_builder *b = r->b;
   vir_values first = inst->args.count ? vir_parts_of(r, vir_arg(inst, 0)) : VIR_NO_VALUES;
   switch (inst->op) {
-  case VIR_OP_VECTOR: return vir_parts_of_all(r, inst->args);
-  case VIR_OP_SPLAT: return vir_repeat(b, first.items[0], inst->type->lanes);
-  case VIR_OP_IOTA: return iota(b, inst->type);
+  case VIR_OP_VECTOR:
+  case VIR_OP_SPLAT:
+  case VIR_OP_IOTA: return split_new(r, inst);
   case VIR_OP_EXTRACT:
-  case VIR_OP_PERMUTE: return permute(b, first, vir_parts_of(r, vir_arg(inst, 1)));
+  case VIR_OP_PERMUTE: return pick(b, inst->op, first, vir_parts_of(r, vir_arg(inst, 1)));
   case VIR_OP_INSERT: return insert(b, first, vir_whole_arg(r, inst, 1), vir_whole_arg(r, inst, 2));
   case VIR_OP_REDUCE: return vir_repeat(b, reduce(b, inst->combine, first), 1);
   case VIR_OP_MASK_BITS: return vir_repeat(b, mask_bits(b, first), 1);
   case VIR_OP_LEN: return vir_repeat(b, split_len(r, inst), 1);
   case VIR_OP_LOAD:
-  case VIR_OP_STORE: return split_access(r, inst);
-  default: return split_lanewise(r, inst);
+  case VIR_OP_STORE: return split_element(r, inst);
+  default: return split_alike(r, inst, vir_op_is(inst->op, VIR_ACCESS) ? vir_arg(inst, 2)->type : inst->type);
   }
 }
 
-const vir_retype_step vir_split_vectors = {lane_type, split};
+const vir_retype_step vir_split_vectors = {part_type, split};

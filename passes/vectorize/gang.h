@@ -20,9 +20,6 @@ typedef struct vir_gang {
   vir_value *mask; /* The active lanes; never none of them. NULL outside a gang. */
 } vir_gang;
 
-/* The lanes of 32 bits in one register. */
-static inline uint32_t vir_register_lanes(const vir_target *target) { return target->vector_bits / 32; }
-
 /* Whether the lanes' atomics can be combined into one. */
 static inline bool vir_can_merge_atomic(const vir_gang *gang, const vir_value *inst) {
   return inst->op == VIR_OP_ATOMIC && !gang->is_used[inst->id] && vir_is_uniform(gang->spreads[vir_arg(inst, 1)->id]);
