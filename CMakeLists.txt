@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(vir VERSION 0.1.0 LANGUAGES C CXX) # LLVM's package runs C++ checks; vir itself is all C.
+project(vir VERSION 0.1.0 LANGUAGES C)
 
 option(VIR_WITH_LLVM "Build the LLVM emitter and the CPU device" ON)
 option(VIR_WERROR "Treat warnings as errors" OFF)
@@ -32,7 +32,8 @@ add_library(vir STATIC ${vir_sources})
 target_include_directories(vir PUBLIC include PRIVATE lib .)
 target_link_libraries(vir PRIVATE m)
 
-if(VIR_WITH_LLVM AND vir_llvm_sources)
+if(VIR_WITH_LLVM)
+  enable_language(CXX) # LLVM's package runs C++ checks; vir itself is all C.
   find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
   find_package(Threads REQUIRED)
   add_library(vir-llvm STATIC ${vir_llvm_sources})
