@@ -1,5 +1,5 @@
 # Output is written whole or not at all, and no file, pipe or limit ends a tool by a signal.
-# RUN: rm -rf %t && mkdir %t && cd %t && %python %s %S/Inputs/saxpy.vir
+# RUN: rm -rf %t && mkdir %t && cd %t && %python %s %root/examples/saxpy.vir
 
 import os
 import resource
