@@ -12,17 +12,4 @@ static inline vir_value *vir_flush_bits(vir_builder *b, vir_value *bits) {
   return vir_select(b, is_tiny, vir_build_imm(b, VIR_OP_AND, bits, sign), bits);
 }
 
-/* Whether the op takes floats as numbers, which the mode affects, and not as bits. */
-static inline bool vir_obeys_flush(vir_op op) {
-  switch (op) {
-  case VIR_OP_NEG:
-  case VIR_OP_ABS:
-  case VIR_OP_COPYSIGN:
-  case VIR_OP_CANONICAL:
-  case VIR_OP_SELECT:
-  case VIR_OP_BITCAST: return false;
-  default: return vir_op_is(op, VIR_LANEWISE | VIR_COMBINES);
-  }
-}
-
 #endif

@@ -7,9 +7,21 @@
 
 #include <math.h>
 
+/* Whether the op takes floats as numbers, which the mode affects, and not as bits. */
+static bool obeys_flush(vir_op op) {
+  switch (op) {
+  case VIR_OP_NEG:
+  case VIR_OP_ABS:
+  case VIR_OP_COPYSIGN:
+  case VIR_OP_CANONICAL:
+  case VIR_OP_SELECT:
+  case VIR_OP_BITCAST: return false;
+  default: return vir_op_is(op, VIR_LANEWISE | VIR_COMBINES);
+  }
+}
+
 static bool computes_in(const vir_value *inst, const vir_type *type) {
-  return vir_obeys_flush(inst->op) &&
-         (vir_lane_type(inst->type) == type || vir_lane_type(vir_arg(inst, 0)->type) == type);
+  return obeys_flush(inst->op) && (vir_lane_type(inst->type) == type || vir_lane_type(vir_arg(inst, 0)->type) == type);
 }
 
 static vir_value *flush(vir_builder *b, vir_value *x) {
@@ -45,7 +57,7 @@ static bool flush_inst(vir_rewriter *r, const vir_value *inst) {
     return false;
   vir_value copy = vir_remapped(r, inst);
   for (uint32_t i = 0; i < inst->args.count; i++)
-    if (!vir_obeys_flush(vir_arg(inst, i)->op)) /* What is computed is flushed there. */
+    if (!obeys_flush(vir_arg(inst, i)->op)) /* What is computed is flushed there. */
       copy.args.items[i] = flush(r->b, copy.args.items[i]);
   if (inst->op == VIR_OP_REDUCE)
     vir_map_to(r, inst, fold_vector(r->b, inst->combine, vir_arg(&copy, 0)));

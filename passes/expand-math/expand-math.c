@@ -1,16 +1,17 @@
 /* expand-math: rewrites the math functions into plain arithmetic, so that they vectorize and need no library. */
+#include "ir/number.h"
 #include "passes/expand-math/expansion.h"
 #include "passes/flush.h"
 #include "passes/pass.h"
 
 #include <math.h>
 
-static vir_value *with_one_nan(const vir_math *m, vir_value *x) {
-  return vir_select(m->b, vir_ne(m->b, x, x), num(m, NAN), x);
-}
-
+/* All in integers, even after an op that flushes: LLVM takes x * 1.0 for x, and one NaN for any other. */
 static vir_value *expand_canonical(const vir_math *m, vir_value *x) {
-  return with_one_nan(m, as_float(m, vir_flush_bits(m->b, as_word(m, x))));
+  vir_builder *b = m->b;
+  vir_value *bits = as_word(m, x);
+  vir_value *is_nan = vir_gt(b, vir_and(b, bits, word(m, ~sign_mask(m))), word(m, vir_float_bits(m->type, INFINITY)));
+  return as_float(m, vir_select(b, is_nan, word(m, vir_float_bits(m->type, NAN)), vir_flush_bits(b, bits)));
 }
 
 static vir_expansion *const expansions[VIR_OP_COUNT] = {
@@ -32,8 +33,7 @@ static bool expand(vir_rewriter *r, const vir_value *inst) {
                 .type = inst->type,
                 .word_type = vir_vector_type(r->b->context, format->word, inst->type->lanes),
                 .flushes = is_f32 && func->kind != VIR_FUNC && (func->float_mode & VIR_FLOAT_FLUSH)};
-  bool is_flushed = inst->op == VIR_OP_CANONICAL && m.flushes && vir_obeys_flush(vir_arg(inst, 0)->op);
-  vir_map_to(r, inst, (is_flushed ? with_one_nan : expansions[inst->op])(&m, vir_mapped(r, vir_arg(inst, 0))));
+  vir_map_to(r, inst, expansions[inst->op](&m, vir_mapped(r, vir_arg(inst, 0))));
   return true;
 }
 
