@@ -3,7 +3,8 @@
  *   --count N   inputs for each function and variant
  *   --sweep N   instead, every Nth f32
  *   --only NAME one function
- *   --cpu       on the CPU device, not on the interpreter after expand-math */
+ *   --cpu       on the CPU device, not on the interpreter after expand-math
+ *   --libm      on the interpreter with no expansion, which must round all but correctly */
 #include "accuracy.h"
 #include "vir/llvm.h"
 #include "vir/pass.h"
@@ -38,7 +39,7 @@ typedef struct options {
   size_t count;
   uint64_t sweep;
   const char *only;
-  bool on_cpu;
+  bool on_cpu, by_libm;
 } options;
 
 typedef struct worst {
@@ -118,22 +119,22 @@ static worst measure_sweep(const subject *s, uint64_t stride) {
 }
 
 static bool check(vir_context *context, vir_device *device, const options *o, subject s) {
-  s.executable = compile(context, device, &s, !o->on_cpu);
+  s.executable = compile(context, device, &s, !o->on_cpu && !o->by_libm);
   worst w = o->sweep ? measure_sweep(&s, o->sweep) : measure_seeded(&s, o->count);
   vir_executable_free(s.executable);
-  bool passes = w.error <= s.function->bound;
-  printf("%s %-4s %-5s %-24s %.3f ULP (bound %.1f) at %a\n", passes ? "ok  " : "FAIL", s.function->name,
-         s.variant->element, s.variant->mode, w.error, s.function->bound, value_of(s.variant->type, w.input));
+  double bound = o->by_libm ? 0.51 : s.function->bound;
+  bool passes = w.error <= bound;
+  printf("%s %-4s %-5s %-24s %.3f ULP (bound %.2f) at %a\n", passes ? "ok  " : "FAIL", s.function->name,
+         s.variant->element, s.variant->mode, w.error, bound, value_of(s.variant->type, w.input));
   fflush(stdout);
   return passes;
 }
 
 static options parse_options(int argc, char **argv) {
-  static const struct option known[] = {{"count", required_argument, NULL, 'n'},
-                                        {"sweep", required_argument, NULL, 's'},
-                                        {"only", required_argument, NULL, 'o'},
-                                        {"cpu", no_argument, NULL, 'c'},
-                                        {0}};
+  static const struct option known[] = {
+      {"count", required_argument, NULL, 'n'}, {"sweep", required_argument, NULL, 's'},
+      {"only", required_argument, NULL, 'o'},  {"cpu", no_argument, NULL, 'c'},
+      {"libm", no_argument, NULL, 'l'},        {0}};
   options o = {.count = 1 << 15};
   for (int option; (option = getopt_long(argc, argv, "", known, NULL)) != -1;) {
     switch (option) {
@@ -141,6 +142,7 @@ static options parse_options(int argc, char **argv) {
     case 's': o.sweep = strtoull(optarg, NULL, 0); break;
     case 'o': o.only = optarg; break;
     case 'c': o.on_cpu = true; break;
+    case 'l': o.by_libm = true; break;
     default: exit(2);
     }
   }

@@ -71,7 +71,8 @@ value random_arithmetic(generator *g) {
   if (choice < 6)
     return compare(g, t == BOOL ? NAME_FROM(g, "eq", "ne") : NAME_FROM(g, "eq", "ne", "lt", "le", "gt", "ge"), a, b);
   if (choice < 8) {
-    value c = random_condition(g, uniform);
+    value c = t != BOOL && one_in(g, 4) ? compare(g, NAME_FROM(g, "lt", "le", "gt", "ge"), a, b)
+                                        : random_condition(g, uniform);
     return define(g, t, a.uniform && b.uniform && c.uniform, "select %s, %s, %s", c.name, a.name, b.name);
   }
   if (choice < 10 && is_float(t)) {

@@ -94,6 +94,13 @@ static value guarded_load(generator *g, const buffer *b, value index) {
   return result;
 }
 
+/* One of three elements in a row, by way of a vector. */
+static value load_triple(generator *g, const buffer *b, value index) {
+  value view = define(g, b->element, true, "view %s : %sx3[]", b->name, types[b->element].name);
+  value triple = define(g, b->element, index.uniform, "load %s[%s]", view.name, index.name);
+  return binary(g, "extract", triple, literal(U32, below(g, 3)));
+}
+
 static void read_from(generator *g, buffer b) {
   if (b.discipline == READ_ONLY && g->has_odd_types && types[b.element].bits >= 32 && one_in(g, 8)) {
     b.element = ONE_OF(g, type, U8, I16, U32);
@@ -101,7 +108,10 @@ static void read_from(generator *g, buffer b) {
     snprintf(b.name, sizeof b.name, "%s", view.name);
   }
   value index = address(g, &b);
-  offer(g, one_in(g, 6) ? guarded_load(g, &b, index) : load(g, &b, index));
+  if (b.discipline == READ_ONLY && b.element < U4 && g->has_odd_types && one_in(g, 10))
+    offer(g, load_triple(g, &b, index));
+  else
+    offer(g, one_in(g, 6) ? guarded_load(g, &b, index) : load(g, &b, index));
 }
 
 /* On a cell that no other lane touches, any atomic has one result. */
