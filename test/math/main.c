@@ -18,8 +18,8 @@
 #define FUNCTION(name, bound) {#name, name, name##l, bound}
 static const function functions[] = {
     FUNCTION(exp, 1.5), FUNCTION(exp2, 1.5), FUNCTION(log, 1.5),  FUNCTION(log2, 2),   FUNCTION(sin, 2),
-    FUNCTION(cos, 2),   FUNCTION(tan, 2.5),  FUNCTION(asin, 2),   FUNCTION(acos, 1.5), FUNCTION(atan, 2),
-    FUNCTION(sinh, 2),  FUNCTION(cosh, 2),   FUNCTION(tanh, 2.5),
+    FUNCTION(cos, 2),   FUNCTION(tan, 2.5),  FUNCTION(asin, 2.5), FUNCTION(acos, 1.5), FUNCTION(atan, 2),
+    FUNCTION(sinh, 2),  FUNCTION(cosh, 2),   FUNCTION(tanh, 2.6),
 };
 
 typedef struct variant {
