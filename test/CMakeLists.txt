@@ -1,5 +1,8 @@
 # The C files of each folder are one program, vir-test-FOLDER, which that folder's lit tests run.
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.c)
+if(NOT TARGET vir-llvm)
+  list(FILTER sources EXCLUDE REGEX "^cpu/")
+endif()
 foreach(source ${sources})
   cmake_path(GET source PARENT_PATH folder)
   set(program vir-test-${folder})
