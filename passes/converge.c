@@ -17,7 +17,9 @@ typedef struct converger {
 
 static bool is_true(const vir_value *mask) { return vir_is_const_of(mask, true); }
 static vir_value *both(vir_builder *b, vir_value *x, vir_value *y) {
-  return is_true(x) ? y : is_true(y) ? x : vir_and(b, x, y);
+  if (is_true(x))
+    return y;
+  return is_true(y) ? x : vir_and(b, x, y);
 }
 static vir_value *running(vir_rewriter *r) {
   return both(r->b, ((converger *)r->data)->active, ((converger *)r->data)->alive);

@@ -63,7 +63,8 @@ static uint32_t cost_to_recompute(const splitter *s, const vir_value *inst) {
   uint32_t cost = 1;
   for (uint32_t i = 0; i < inst->args.count; i++) {
     const home *operand = &s->homes[vir_arg(inst, i)->id];
-    cost += !operand->is_per_lane ? 0 : operand->cost ? operand->cost : MOST_RECOMPUTED;
+    if (operand->is_per_lane)
+      cost += operand->cost ? operand->cost : MOST_RECOMPUTED;
   }
   return vir_op_is(inst->op, VIR_PURE) && !vir_op_is(inst->op, VIR_MATH) && cost <= MOST_RECOMPUTED ? cost : 0;
 }
@@ -169,6 +170,18 @@ static void export_value(splitter *s, const vir_value *value) {
 
 /* Building */
 
+static vir_value *id_here(const splitter *s, vir_op op, unsigned axis) {
+  vir_builder *b = s->r->b;
+  if (op == VIR_OP_LOCAL_ID)
+    return s->local_id[axis];
+  if (op == VIR_OP_GLOBAL_ID && axis == 0 && s->global_x)
+    return s->global_x;
+  vir_value *group = axis == 0 ? s->group_x : vir_build_axis(b, VIR_OP_GROUP_ID, axis);
+  if (op == VIR_OP_GROUP_ID)
+    return group;
+  return vir_add(b, vir_build_imm(b, VIR_OP_MUL, group, b->func->workgroup[axis]), s->local_id[axis]);
+}
+
 static bool rewrite_id(vir_rewriter *r, const vir_value *inst) {
   splitter *s = r->data;
   vir_builder *b = r->b;
@@ -178,15 +191,7 @@ static bool rewrite_id(vir_rewriter *r, const vir_value *inst) {
     vir_fail_missing_pass(b->func, inst, "legalize-types");
   if (inst->op != VIR_OP_LOCAL_ID && inst->op != VIR_OP_GROUP_ID && inst->op != VIR_OP_GLOBAL_ID)
     return false;
-  unsigned axis = (unsigned)inst->imm;
-  vir_value *id = inst->op == VIR_OP_LOCAL_ID ? s->local_id[axis]
-                  : axis == 0                 ? s->group_x
-                                              : vir_build_axis(b, VIR_OP_GROUP_ID, axis);
-  if (inst->op == VIR_OP_GLOBAL_ID && axis == 0 && s->global_x)
-    id = s->global_x;
-  else if (inst->op == VIR_OP_GLOBAL_ID)
-    id = vir_add(b, vir_build_imm(b, VIR_OP_MUL, id, b->func->workgroup[axis]), s->local_id[axis]);
-  vir_map_to(r, inst, id);
+  vir_map_to(r, inst, id_here(s, inst->op, (unsigned)inst->imm));
   return true;
 }
 
@@ -202,7 +207,9 @@ static void begin_lanes(splitter *s) {
 
 /* The op whose results the last operands of `end`, the op after a run, flow to. NULL if there is none. */
 static const vir_value *merge_point(const vir_value *end) {
-  return end->op == VIR_OP_YIELD ? end->parent->owner : vir_is_loop(end) ? end : NULL;
+  if (end->op == VIR_OP_YIELD)
+    return end->parent->owner;
+  return vir_is_loop(end) ? end : NULL;
 }
 
 /* Stores each lane's share of what `end` takes. */

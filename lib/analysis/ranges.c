@@ -136,13 +136,14 @@ static void bound_operands(vir_ranges *r, const vir_value *inst, uint64_t hi, un
   vir_range a = vir_range_of(r, x);
   vir_range b = vir_range_of(r, vir_arg(inst, 1));
   bool shifts = inst->op == VIR_OP_SHL || inst->op == VIR_OP_SHR;
-  uint64_t factor = b.lo != b.hi ? 0 : shifts ? UINT64_C(1) << (b.lo % 32) : b.lo;
+  uint64_t factor = shifts ? UINT64_C(1) << (b.lo % 32) : b.lo;
+  bool is_known = b.lo == b.hi && factor;
   if (inst->op == VIR_OP_ADD && a.hi + b.hi <= UINT32_MAX && hi >= a.lo + b.lo) {
     assume_range(r, x, 0, hi - b.lo, reach);
     assume_range(r, vir_arg(inst, 1), 0, hi - a.lo, reach);
-  } else if ((inst->op == VIR_OP_MUL || inst->op == VIR_OP_SHL) && factor && a.hi * factor <= UINT32_MAX) {
+  } else if ((inst->op == VIR_OP_MUL || inst->op == VIR_OP_SHL) && is_known && a.hi * factor <= UINT32_MAX) {
     assume_range(r, x, 0, hi / factor, reach);
-  } else if ((inst->op == VIR_OP_DIV || inst->op == VIR_OP_SHR) && factor) {
+  } else if ((inst->op == VIR_OP_DIV || inst->op == VIR_OP_SHR) && is_known) {
     assume_range(r, x, 0, hi * factor + factor - 1, reach);
   }
 }

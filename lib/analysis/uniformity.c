@@ -52,7 +52,10 @@ static vir_spread block_spread(const analysis *a, const vir_value *inst) {
   case VIR_OP_DIV: return is_block_edge(a, y) ? uniform : varying;
   case VIR_OP_REM: return y->imm && is_block_edge(a, y) ? strided(1, vir_trailing_zeros(a->width)) : varying;
   case VIR_OP_SHR: return UINT64_C(1) << (y->imm % 32) > low ? uniform : varying;
-  case VIR_OP_AND: return (y->imm & low) == low ? spread_of(a, x) : (y->imm & low) == 0 ? uniform : varying;
+  case VIR_OP_AND:
+    if ((y->imm & low) == low)
+      return spread_of(a, x);
+    return (y->imm & low) == 0 ? uniform : varying;
   default: return varying;
   }
 }
@@ -110,10 +113,12 @@ static vir_spread inst_spread(const analysis *a, const vir_value *inst) {
 }
 
 bool vir_diverges(const vir_spread *spreads, const vir_value *inst) {
-  const vir_value *second = inst->op == VIR_OP_FOR     ? vir_arg(inst, 1)
-                            : inst->op == VIR_OP_WHILE ? vir_arg(inst->regions[0]->last, 0)
-                                                       : vir_arg(inst, 0);
-  return !vir_is_uniform(spreads[vir_arg(inst, 0)->id]) || !vir_is_uniform(spreads[second->id]);
+  if (!vir_is_uniform(spreads[vir_arg(inst, 0)->id]))
+    return true;
+  if (inst->op == VIR_OP_IF)
+    return false;
+  const vir_value *end = inst->op == VIR_OP_FOR ? vir_arg(inst, 1) : vir_arg(inst->regions[0]->last, 0);
+  return !vir_is_uniform(spreads[end->id]);
 }
 
 static vir_spread merge(const analysis *a, bool diverges, const vir_value *x, const vir_value *y) {

@@ -3,12 +3,14 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define SCALAR_TYPES(X)                                                                                                \
-  X(bool, BOOL, 1, false)                                                                                              \
-  X(u4, INT, 4, false) X(u8, INT, 8, false) X(u16, INT, 16, false) X(u32, INT, 32, false) X(u64, INT, 64, false)       \
-      X(i4, INT, 4, true) X(i8, INT, 8, true) X(i16, INT, 16, true) X(i32, INT, 32, true) X(i64, INT, 64, true)        \
-          X(fp4, FLOAT, 4, false) X(nf4, FLOAT, 4, false) X(f8e4m3, FLOAT, 8, false) X(f8e5m2, FLOAT, 8, false)        \
-              X(f16, FLOAT, 16, false) X(bf16, FLOAT, 16, false) X(f32, FLOAT, 32, false) X(f64, FLOAT, 64, false)
+/* clang-format off */
+#define SCALAR_TYPES(X) \
+  X(bool, BOOL, 1, false) \
+  X(u4, INT, 4, false) X(u8, INT, 8, false) X(u16, INT, 16, false) X(u32, INT, 32, false) X(u64, INT, 64, false) \
+  X(i4, INT, 4, true)  X(i8, INT, 8, true)  X(i16, INT, 16, true)  X(i32, INT, 32, true)  X(i64, INT, 64, true) \
+  X(fp4, FLOAT, 4, false)  X(nf4, FLOAT, 4, false)   X(f8e4m3, FLOAT, 8, false) X(f8e5m2, FLOAT, 8, false) \
+  X(f16, FLOAT, 16, false) X(bf16, FLOAT, 16, false) X(f32, FLOAT, 32, false)   X(f64, FLOAT, 64, false)
+/* clang-format on */
 
 #define DEFINE(id, kind_, bits_, sign)                                                                                 \
   const vir_type vir_##id = {.kind = VIR_TYPE_##kind_, .name = #id, .bits = (bits_), .is_signed = (sign), .lanes = 1};

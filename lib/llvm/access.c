@@ -26,29 +26,24 @@ static LLVMValueRef plain_access(const vir_emitter *e, const vir_value *inst) {
   return access;
 }
 
-/* `mask`, with no lane that LLVM knows. LLVM 22 for AVX2 can take a register of the mask that is known to be off for
- * one that is on: it then loads all of it, or aborts. */
-static LLVMValueRef opaque_mask(const vir_emitter *e, LLVMValueRef mask) {
-  static const char same_register[] = "=r,0";
-  LLVMValueRef zero = vir_llvm_const(e, &vir_u32, 0);
-  LLVMTypeRef type = LLVMFunctionType(LLVMTypeOf(zero), (LLVMTypeRef[]){LLVMTypeOf(zero)}, 1, false);
-  LLVMValueRef nothing = LLVMGetInlineAsm(type, "", 0, same_register, sizeof same_register - 1, false, false,
-                                          LLVMInlineAsmDialectATT, false);
-  LLVMValueRef unknown = LLVMBuildCall2(e->builder, type, nothing, &zero, 1, "");
-  LLVMValueRef never = LLVMBuildICmp(e->builder, LLVMIntNE, unknown, zero, "");
-  return LLVMBuildSelect(e->builder, never, LLVMConstAllOnes(LLVMTypeOf(mask)), mask, "");
+/* `mask`, with no lane that LLVM knows. LLVM 22 for AVX2 can take a register of a load's mask that is known to be off
+ * for one that is on: it then loads all of it, or aborts. */
+static LLVMValueRef opaque_mask(const vir_emitter *e, const vir_value *mask) {
+  const vir_type *words = vir_vector_type(e->task->module->context, &vir_i32, mask->type->lanes);
+  LLVMValueRef wide = LLVMBuildSExt(e->builder, vir_llvm_value(e, mask), vir_llvm_type(e, words), "");
+  wide = LLVMBuildOr(e->builder, wide, vir_llvm_splat(e, words, e->opaque_zero), "");
+  return LLVMBuildICmp(e->builder, LLVMIntSLT, wide, vir_llvm_const(e, words, 0), "");
 }
 
 static LLVMValueRef masked_access(const vir_emitter *e, const vir_value *inst, const char *intrinsic) {
   LLVMValueRef pointer = address(e, inst, true);
-  LLVMValueRef mask = vir_llvm_arg(e, inst, 2);
+  LLVMValueRef mask = inst->op == VIR_OP_VLOAD ? opaque_mask(e, vir_arg(inst, 2)) : vir_llvm_arg(e, inst, 2);
   if (vir_op_is(inst->op, VIR_WRITES)) {
     LLVMValueRef value = vir_llvm_arg(e, inst, 3);
     return vir_llvm_call(e, intrinsic, LLVMTypeOf(value), LLVMTypeOf(pointer), VIR_LLVM_ARGS(value, pointer, mask));
   }
   LLVMValueRef zeros = vir_llvm_const(e, inst->type, 0);
-  return vir_llvm_call(e, intrinsic, LLVMTypeOf(zeros), LLVMTypeOf(pointer),
-                       VIR_LLVM_ARGS(pointer, opaque_mask(e, mask), zeros));
+  return vir_llvm_call(e, intrinsic, LLVMTypeOf(zeros), LLVMTypeOf(pointer), VIR_LLVM_ARGS(pointer, mask, zeros));
 }
 
 static LLVMAtomicRMWBinOp atomic_opcode(const vir_value *inst) {

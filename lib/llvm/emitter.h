@@ -15,6 +15,7 @@ typedef struct vir_emitter {
   uint64_t scratch_size;
   uint32_t trap_count;
   LLVMValueRef callers_mode, mode_cell; /* The float mode to restore, and memory to move it through. */
+  LLVMValueRef opaque_zero;             /* An i32 whose value LLVM does not know. */
 } vir_emitter;
 
 /* Adds the task's vir_task_function, and the size of its scratch memory, to the unit. */
@@ -24,6 +25,7 @@ LLVMValueRef vir_emit_task(const vir_unit *unit, const vir_func *task);
 LLVMTypeRef vir_llvm_type(const vir_emitter *e, const vir_type *type);
 /* A constant with `bits` in each lane. */
 LLVMValueRef vir_llvm_const(const vir_emitter *e, const vir_type *type, uint64_t bits);
+LLVMValueRef vir_llvm_splat(const vir_emitter *e, const vir_type *type, LLVMValueRef x);
 LLVMValueRef vir_llvm_value(const vir_emitter *e, const vir_value *value);
 static inline LLVMValueRef vir_llvm_arg(const vir_emitter *e, const vir_value *inst, uint32_t index) {
   return vir_llvm_value(e, vir_arg(inst, index));

@@ -7,7 +7,8 @@
 /* For unsigned integers and bools, signed integers, and floats. */
 enum { UNSIGNED, SIGNED, FLOAT, CLASSES };
 
-static const LLVMOpcode opcodes[VIR_OP_COUNT][CLASSES] = {
+/* An LLVMOpcode, or 0. */
+static const int opcodes[VIR_OP_COUNT][CLASSES] = {
     [VIR_OP_ADD] = {LLVMAdd, LLVMAdd, LLVMFAdd}, [VIR_OP_SUB] = {LLVMSub, LLVMSub, LLVMFSub},
     [VIR_OP_MUL] = {LLVMMul, LLVMMul, LLVMFMul}, [VIR_OP_DIV] = {[FLOAT] = LLVMFDiv},
     [VIR_OP_AND] = {LLVMAnd, LLVMAnd},           [VIR_OP_OR] = {LLVMOr, LLVMOr},
@@ -33,7 +34,7 @@ static const char *const intrinsics[VIR_OP_COUNT][CLASSES] = {
 };
 
 static const struct {
-  LLVMIntPredicate integer[FLOAT];
+  int integer[FLOAT]; /* An LLVMIntPredicate. */
   LLVMRealPredicate real;
 } predicates[VIR_OP_COUNT] = {
     [VIR_OP_EQ] = {{LLVMIntEQ, LLVMIntEQ}, LLVMRealOEQ},   [VIR_OP_NE] = {{LLVMIntNE, LLVMIntNE}, LLVMRealUNE},
@@ -42,7 +43,9 @@ static const struct {
 };
 
 static int class_of(const vir_type *type) {
-  return vir_is_float(type) ? FLOAT : vir_lane_type(type)->is_signed ? SIGNED : UNSIGNED;
+  if (vir_is_float(type))
+    return FLOAT;
+  return vir_lane_type(type)->is_signed ? SIGNED : UNSIGNED;
 }
 
 static LLVMValueRef choose(const vir_emitter *e, LLVMValueRef condition, LLVMValueRef yes, LLVMValueRef no) {
@@ -52,7 +55,7 @@ static LLVMValueRef choose(const vir_emitter *e, LLVMValueRef condition, LLVMVal
 static LLVMValueRef compare(const vir_emitter *e, vir_op op, const vir_type *type, LLVMValueRef x, LLVMValueRef y) {
   if (vir_is_float(type))
     return LLVMBuildFCmp(e->builder, predicates[op].real, x, y, "");
-  return LLVMBuildICmp(e->builder, predicates[op].integer[class_of(type)], x, y, "");
+  return LLVMBuildICmp(e->builder, (LLVMIntPredicate)predicates[op].integer[class_of(type)], x, y, "");
 }
 
 static LLVMValueRef divide(const vir_emitter *e, bool is_rem, const vir_type *type, LLVMValueRef x, LLVMValueRef y) {
@@ -83,11 +86,8 @@ static LLVMValueRef multiply_high(const vir_emitter *e, const vir_type *type, LL
 
 static LLVMValueRef shift(const vir_emitter *e, vir_op op, const vir_type *type, LLVMValueRef x, LLVMValueRef count) {
   count = LLVMBuildAnd(e->builder, count, vir_llvm_const(e, type, vir_lane_type(type)->bits - 1), "");
-  return LLVMBuildBinOp(e->builder,
-                        op == VIR_OP_SHL           ? LLVMShl
-                        : class_of(type) == SIGNED ? LLVMAShr
-                                                   : LLVMLShr,
-                        x, count, "");
+  LLVMOpcode right = class_of(type) == SIGNED ? LLVMAShr : LLVMLShr;
+  return LLVMBuildBinOp(e->builder, op == VIR_OP_SHL ? LLVMShl : right, x, count, "");
 }
 
 /* Not llvm.minnum, which may answer a signalling NaN with a NaN. */
@@ -135,7 +135,7 @@ LLVMValueRef vir_llvm_lanewise(const vir_emitter *e, vir_op op, const vir_type *
   LLVMValueRef never_poison = vir_llvm_const(e, &vir_bool, false);
 
   if (opcodes[op][class_of(type)])
-    return with_float_mode(e, LLVMBuildBinOp(e->builder, opcodes[op][class_of(type)], x, y, ""));
+    return with_float_mode(e, LLVMBuildBinOp(e->builder, (LLVMOpcode)opcodes[op][class_of(type)], x, y, ""));
   if (intrinsics[op][class_of(type)])
     return vir_llvm_call(e, intrinsics[op][class_of(type)], LLVMTypeOf(x), NULL, args, (unsigned)vir_ops[op].operands);
   if (predicates[op].real)

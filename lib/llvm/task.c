@@ -242,6 +242,15 @@ static void declare_function(vir_emitter *e) {
     LLVMSetValueName2(LLVMGetParam(e->function, i), names[i], strlen(names[i]));
 }
 
+static LLVMValueRef opaque_zero(const vir_emitter *e) {
+  static const char same_register[] = "=r,0";
+  LLVMValueRef zero = vir_llvm_const(e, &vir_u32, 0);
+  LLVMTypeRef type = LLVMFunctionType(LLVMTypeOf(zero), (LLVMTypeRef[]){LLVMTypeOf(zero)}, 1, false);
+  LLVMValueRef nothing = LLVMGetInlineAsm(type, "", 0, same_register, sizeof same_register - 1, false, false,
+                                          LLVMInlineAsmDialectATT, false);
+  return LLVMBuildCall2(e->builder, type, nothing, &zero, 1, "zero");
+}
+
 LLVMValueRef vir_emit_task(const vir_unit *unit, const vir_func *task) {
   vir_emitter e = {
       .unit = unit,
@@ -254,6 +263,7 @@ LLVMValueRef vir_emit_task(const vir_unit *unit, const vir_func *task) {
   declare_function(&e);
   enter(&e, new_block(&e, "entry"));
   e.mode_cell = LLVMBuildAlloca(e.builder, vir_llvm_type(&e, &vir_u32), "mode");
+  e.opaque_zero = opaque_zero(&e);
   e.callers_mode = exchange_mode(&e, own_mode(&e));
   const vir_region *body = task->body->region;
   for (uint32_t i = 0; i < body->params.count; i++)

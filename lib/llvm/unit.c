@@ -9,7 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char llvm_passes[] = "function(early-cse,instcombine<no-verify-fixpoint>,simplifycfg)";
+/* Not instcombine: it gains nothing here, and it turns float comparisons into integer ones that miss the flush mode. */
+static const char llvm_passes[] = "function(early-cse,simplifycfg)";
 
 /* Names are the user's text. Any byte but a letter, a digit or '_' becomes $HH, so that each assembler takes them and
  * no two meet. The prefix keeps them from libc's and LLVM's own. */
@@ -96,8 +97,7 @@ static void open_machine(vir_unit *unit) {
   const char *list = features(unit);
   const char *model = unit->target->model ? unit->target->model : hold(unit, LLVMGetHostCPUName());
   unit->machine =
-      LLVMCreateTargetMachine(target, triple, model, list, getenv("CG") ? atoi(getenv("CG")) : LLVMCodeGenLevelLess,
-                              LLVMRelocPIC, LLVMCodeModelSmall);
+      LLVMCreateTargetMachine(target, triple, model, list, LLVMCodeGenLevelLess, LLVMRelocPIC, LLVMCodeModelSmall);
 
   unit->context = LLVMContextCreate();
   LLVMContextSetDiscardValueNames(unit->context, unit->format != VIR_LLVM_IR);
@@ -129,7 +129,7 @@ static void run_passes(vir_unit *unit) {
   if (LLVMVerifyModule(unit->module, LLVMReturnStatusAction, &unit->message))
     fail(unit->source->context, unit->message);
   LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-  LLVMErrorRef error = LLVMRunPasses(unit->module, getenv("LP") ? getenv("LP") : llvm_passes, unit->machine, options);
+  LLVMErrorRef error = LLVMRunPasses(unit->module, llvm_passes, unit->machine, options);
   LLVMDisposePassBuilderOptions(options);
   vir_check_llvm(unit->source->context, error);
 }

@@ -40,3 +40,10 @@ LLVMValueRef vir_llvm_call(const vir_emitter *e, const char *name, LLVMTypeRef f
                                                     overloads, (first != NULL) + (second != NULL));
   return LLVMBuildCall2(e->builder, LLVMGlobalGetValueType(callee), callee, args, count, "");
 }
+
+LLVMValueRef vir_llvm_splat(const vir_emitter *e, const vir_type *type, LLVMValueRef x) {
+  LLVMValueRef poison = LLVMGetPoison(vir_llvm_type(e, type));
+  LLVMValueRef zeros = LLVMConstNull(LLVMVectorType(vir_llvm_type(e, &vir_u32), type->lanes));
+  return LLVMBuildShuffleVector(
+      e->builder, LLVMBuildInsertElement(e->builder, poison, x, vir_llvm_const(e, &vir_u32, 0), ""), poison, zeros, "");
+}

@@ -10,13 +10,6 @@ static LLVMValueRef from_lanes(const vir_emitter *e, const vir_type *type, const
   return vector;
 }
 
-static LLVMValueRef splat(const vir_emitter *e, const vir_type *type, LLVMValueRef x) {
-  LLVMValueRef poison = LLVMGetPoison(vir_llvm_type(e, type));
-  LLVMValueRef zeros = LLVMConstNull(LLVMVectorType(vir_llvm_type(e, &vir_u32), type->lanes));
-  return LLVMBuildShuffleVector(e->builder, LLVMBuildInsertElement(e->builder, poison, x, lane_number(e, 0), ""),
-                                poison, zeros, "");
-}
-
 /* `value` if the lane or lanes that operand 1 names exist, else `otherwise`. In LLVM such a value is poison. */
 static LLVMValueRef if_lane_exists(const vir_emitter *e, const vir_value *inst, LLVMValueRef value,
                                    LLVMValueRef otherwise) {
@@ -39,9 +32,9 @@ static LLVMValueRef reduce(const vir_emitter *e, const vir_value *inst, LLVMValu
   if (vir_is_float(inst->type))
     return reduce_floats(e, inst, x);
   bool has_sign = inst->combine == VIR_OP_MIN || inst->combine == VIR_OP_MAX;
-  const char *sign = !has_sign ? "" : inst->type->is_signed ? "s" : "u";
-  const char *name =
-      vir_format(&e->task->module->context->scratch, "llvm.vector.reduce.%s%s", sign, vir_ops[inst->combine].name);
+  const char *sign = inst->type->is_signed ? "s" : "u";
+  const char *name = vir_format(&e->task->module->context->scratch, "llvm.vector.reduce.%s%s", has_sign ? sign : "",
+                                vir_ops[inst->combine].name);
   return vir_llvm_call(e, name, LLVMTypeOf(x), NULL, VIR_LLVM_ARGS(x));
 }
 
@@ -63,7 +56,7 @@ LLVMValueRef vir_emit_vector_op(const vir_emitter *e, const vir_value *inst) {
   LLVMValueRef x = inst->args.count ? vir_llvm_arg(e, inst, 0) : NULL;
   LLVMValueRef zero = vir_llvm_const(e, inst->type, 0);
   switch (inst->op) {
-  case VIR_OP_SPLAT: return splat(e, inst->type, x);
+  case VIR_OP_SPLAT: return vir_llvm_splat(e, inst->type, x);
   case VIR_OP_EXTRACT:
     return if_lane_exists(e, inst, LLVMBuildExtractElement(e->builder, x, vir_llvm_arg(e, inst, 1), ""), zero);
   case VIR_OP_INSERT:

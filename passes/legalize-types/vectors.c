@@ -12,9 +12,9 @@ static const vir_type *part_type(const vir_retyper *r, const vir_type *type) {
 
 static uint32_t lanes_of(vir_values parts) { return parts.items[0]->type->lanes; }
 static vir_value *plus(vir_builder *b, vir_value *x, uint32_t offset) {
-  return offset == 0       ? x
-         : vir_is_const(x) ? vir_const(b, x->type, x->imm + offset)
-                           : vir_build_imm(b, VIR_OP_ADD, x, offset);
+  if (offset == 0)
+    return x;
+  return vir_is_const(x) ? vir_const(b, x->type, x->imm + offset) : vir_build_imm(b, VIR_OP_ADD, x, offset);
 }
 
 static vir_values new_parts(const vir_retyper *r, const vir_type *type) {

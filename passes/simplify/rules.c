@@ -88,6 +88,12 @@ static vir_value *and_rules(match m) {
   return merge_constants(m);
 }
 
+static vir_value *xor_rules(match m) {
+  if (m.x == m.y)
+    return constant(m, 0);
+  return is_ones(m.y) ? vir_not(m.b, m.x) : merge_constants(m);
+}
+
 static vir_value *shr_rules(match m) {
   if (!vir_is_const(m.y) || m.y->imm >= vir_lane_type(m.x->type)->bits)
     return NULL;
@@ -181,8 +187,7 @@ static vir_value *integer_rules(match m) {
   case VIR_OP_MAX: return extremum_rules(m);
   case VIR_OP_AND: return and_rules(m);
   case VIR_OP_OR: return by_zero || m.x == m.y ? m.x : merge_constants(m);
-  case VIR_OP_XOR:
-    return by_zero ? m.x : m.x == m.y ? constant(m, 0) : is_ones(m.y) ? vir_not(m.b, m.x) : merge_constants(m);
+  case VIR_OP_XOR: return by_zero ? m.x : xor_rules(m);
   case VIR_OP_NOT: return not_rules(m);
   case VIR_OP_SHR: return by_zero ? m.x : shr_rules(m);
   case VIR_OP_SHL:

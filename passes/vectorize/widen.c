@@ -69,8 +69,9 @@ static vir_value *widen_access(vir_rewriter *r, const vir_value *inst) {
   bool contiguous = vir_is_consecutive(spread_of(r, index));
   vir_value *args[] = {vir_mapped(r, vir_arg(inst, 0)), contiguous ? vir_mapped(r, index) : wide(r, index), mask,
                        is_store ? wide(r, vir_arg(inst, 2)) : NULL};
-  vir_op op = is_store ? (contiguous ? VIR_OP_VSTORE : VIR_OP_SCATTER) : (contiguous ? VIR_OP_VLOAD : VIR_OP_GATHER);
-  return vir_emit(r->b, (vir_value){.op = op, .args = {args, 3 + is_store}, .inbounds = inst->inbounds});
+  static const vir_op ops[2][2] = {{VIR_OP_GATHER, VIR_OP_VLOAD}, {VIR_OP_SCATTER, VIR_OP_VSTORE}};
+  return vir_emit(
+      r->b, (vir_value){.op = ops[is_store][contiguous], .args = {args, 3 + is_store}, .inbounds = inst->inbounds});
 }
 
 static vir_value *widen_atomic(vir_rewriter *r, const vir_value *inst) {

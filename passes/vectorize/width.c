@@ -60,7 +60,8 @@ static cost op_cost(const estimator *e, const vir_value *inst) {
   }
   bool divides = inst->op == VIR_OP_DIV || inst->op == VIR_OP_REM || inst->op == VIR_OP_SQRT;
   bool is_slow = divides && (vir_is_float(inst->type) || !vir_is_const(vir_arg(inst, 1)));
-  double latency = is_slow ? 12 : vir_is_float(inst->type) || inst->op == VIR_OP_MUL ? 4 : 1;
+  double usual_latency = vir_is_float(inst->type) || inst->op == VIR_OP_MUL ? 4 : 1;
+  double latency = is_slow ? 12 : usual_latency;
   if (!varies(e, inst))
     return (cost){is_slow ? 4 : 0.3, latency, 1};
   if (is_slow && vir_is_int(inst->type))
@@ -104,10 +105,16 @@ static cost loop_cost(estimator *e, const vir_value *loop) {
   return (cost){cycles * (1 + 0.1 * vir_trailing_zeros(e->width)), 1, turn.size + (live + e->registers) * 3};
 }
 
+static cost inst_cost(estimator *e, const vir_value *inst) {
+  if (inst->op == VIR_OP_IF)
+    return if_cost(e, inst);
+  return inst->regions[0] ? loop_cost(e, inst) : op_cost(e, inst);
+}
+
 static cost region_cost(estimator *e, const vir_region *region) {
   cost total = {0};
   VIR_EACH_INST(inst, region) {
-    cost own = inst->op == VIR_OP_IF ? if_cost(e, inst) : inst->regions[0] ? loop_cost(e, inst) : op_cost(e, inst);
+    cost own = inst_cost(e, inst);
     total.cycles += own.cycles;
     total.size += own.size;
     double start = 0;

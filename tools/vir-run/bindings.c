@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum { CACHE_LINE = 64, PAGE = 4096, LARGE_BUFFER = 16 * PAGE };
 
@@ -179,6 +180,9 @@ static vir_argument load(vir_context *context, binding *b) {
   /* A size that is not rounded up lets a sanitizer see the first byte past the end. */
   if (posix_memalign(&argument.data, alignment, argument.size ? argument.size : 1) != 0)
     tool_fail(EXIT_REFUSED, "there is no memory for the %zu bytes of '%s'", argument.size, b->param->name);
+  /* A kernel that strides through a matrix would otherwise miss the TLB at each step. */
+  if (alignment == PAGE)
+    madvise(argument.data, argument.size, MADV_HUGEPAGE);
   fill(b, argument);
   if (!is_result(b->param)) {
     free(b->initial.data);
