@@ -31,7 +31,8 @@ static void read_text(const reading *r) {
            "this is neither a wire file, which starts with \"" WIRE_MAGIC "\", nor UTF-8 text: byte %td is NUL\n"
            "note: text in UTF-16 must be saved as UTF-8",
            nul - r->bytes);
-  size_t skipped = starts_with(r, UTF8_MARK) ? strlen(UTF8_MARK) : 0;
+  uint32_t skipped = starts_with(r, UTF8_MARK) ? strlen(UTF8_MARK) : 0;
+  r->module->source.skipped = skipped;
   vir_parse_text(r->module, r->bytes + skipped, r->size - skipped);
 }
 

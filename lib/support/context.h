@@ -34,6 +34,7 @@ typedef struct vir_source {
   const char *text; /* NULL for binary input, whose places are shown as offsets. */
   size_t size;
   uint32_t first_line;
+  uint32_t skipped; /* The bytes of the file that come before `text`: a byte order mark. */
 } vir_source;
 
 /* A place in a source: its byte offset plus one, or 0 for none. */

@@ -77,6 +77,7 @@ void vir_fail_at(const vir_source *source, vir_loc loc, vir_status status, const
   const char *shown = "";
   if (loc && source->text) {
     size_t start = locate(source, loc - 1, &diagnostic);
+    diagnostic.offset += source->skipped;
     place = vir_format(scratch, ":%u:%u", diagnostic.line, diagnostic.column);
     shown = excerpt(source, start, loc - 1);
   } else if (loc) {

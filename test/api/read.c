@@ -28,23 +28,28 @@ static void test_params(vir_context *context) {
   vir_module_free(module);
 }
 
+typedef struct expected_place {
+  int64_t offset;
+  int calls;
+} expected_place;
+
 static void check_place(const vir_diagnostic *diagnostic, void *data) {
-  ++*(int *)data;
+  expected_place *place = data;
+  place->calls++;
   EXPECT(strcmp(diagnostic->file, "part.vir") == 0);
-  EXPECT(diagnostic->line == 11 && diagnostic->column == 3 && diagnostic->offset == 16);
+  EXPECT(diagnostic->line == 11 && diagnostic->column == 3 && diagnostic->offset == place->offset);
   EXPECT(strcmp(diagnostic->message, "unknown op 'oops'") == 0);
 }
 
-static void test_diagnostic(void) {
-  static const char text[] = "kernel @k() {\n  oops\n}\n";
-  int calls = 0;
-  vir_context *context = vir_context_create(check_place, &calls);
+static void test_diagnostic(const char *text) {
+  expected_place place = {.offset = strstr(text, "oops") - text};
+  vir_context *context = vir_context_create(check_place, &place);
   vir_read_options options = VIR_READ_OPTIONS_INIT;
   options.name = "part.vir";
   options.first_line = 10;
   vir_module *module = NULL;
   EXPECT(vir_module_read(&module, context, text, strlen(text), &options) == VIR_ERROR_INPUT);
-  EXPECT(calls == 1 && !module);
+  EXPECT(place.calls == 1 && !module);
   vir_context_free(context);
 }
 
@@ -73,7 +78,8 @@ static void test_truncation(void) {
 
 void test_read(vir_context *context) {
   test_params(context);
-  test_diagnostic();
+  test_diagnostic("kernel @k() {\n  oops\n}\n");
+  test_diagnostic("\xef\xbb\xbfkernel @k() {\n  oops\n}\n");
   test_truncation();
 
   /* The size alone refuses these: no byte is looked at. */
