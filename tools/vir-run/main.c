@@ -35,7 +35,7 @@ static const char help[] =
     "\n"
     "examples:\n"
     "  vir-run saxpy.vir --arg a=2 --values x=1,2,3 --values y=4,5,6\n"
-    "  vir-run gelu.vir0 --in input=x.npy --out output=y.npy --bench=10\n"
+    "  vir-run gelu.vir0 --in x=x.npy --out x=y.npy --bench=10\n"
     "\n"
     "The status is 0 on success, 1 if the input is refused or the run fails, and 2 for a wrong call.\n";
 
