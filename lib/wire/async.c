@@ -69,7 +69,6 @@ void vir_wire_async_start(wire_reader *r, vir_value *offset, vir_value *size) {
   vir_builder *b = r->b;
   wire_transfer *transfer = vir_wire_phase(r)->transfers.items[r->transfer_count++];
   wire_channel *channel = transfer->channel;
-  vir_wire_need_writable(r, transfer->route.destination);
   if (channel->state.value)
     trap_if(r, compare_route(b, VIR_OP_NE, channel->state.value, 0),
             "an async transfer starts while its tag is pending");

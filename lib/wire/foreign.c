@@ -30,5 +30,9 @@ vir_value *vir_wire_mistyped(wire_reader *r, const vir_type *type, vir_values op
     types = vir_format(&r->b->context->scratch, "%s%s%s", types, i ? " and " : "",
                        vir_is_tail(operand) ? "raw bytes" : operand->type->name);
   }
-  WIRE_REFUSE(r, WIRE_BAD_TYPE, "%s does not take %s", what, types);
+  const char *fault = vir_format(&r->file->module->arena, "%s does not take %s", what, types);
+  if (!r->has_unchecked)
+    WIRE_REFUSE(r, WIRE_BAD_TYPE, "%s", fault);
+  vir_trap(r->b, vir_const_u32(r->b, 0), fault);
+  return type == &vir_void ? NULL : vir_const(r->b, type, 0);
 }

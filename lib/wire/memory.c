@@ -26,7 +26,7 @@ vir_value *vir_wire_load(wire_reader *r, const wire_buffer *buffer, vir_value *i
   return vir_wire_widen(r, vir_load(r->b, buffer->value, index));
 }
 
-void vir_wire_need_writable(const wire_reader *r, const wire_buffer *buffer) {
+static void need_writable(const wire_reader *r, const wire_buffer *buffer) {
   if (buffer->access != WIRE_WORKGROUP && buffer->param.info.role == VIR_ROLE_IN)
     WIRE_REFUSE(r, WIRE_NO_MEANING, "buffer '%s' is read-only, and this writes to it\nnote: declare it ReadWrite",
                 buffer->param.info.name);
@@ -71,13 +71,23 @@ static void store_word_as_bytes(vir_builder *b, const wire_buffer *buffer, vir_v
   }
 }
 
+/* What vyre writes to a buffer of floats for a word that its validator did not check: the bits, but zero for a half. */
+static vir_value *word_as_float(vir_builder *b, vir_value *word, const vir_type *type) {
+  if (type->bits == 16)
+    return vir_const(b, &vir_f32, 0);
+  return vir_bitcast(b, vir_convert(b, word, vir_int_type(type->bits, false)), type);
+}
+
 /* A store converts among the integers and rounds a float, but does not turn one into the other. */
 void vir_wire_store(wire_reader *r, const wire_buffer *buffer, vir_value *index, vir_value *x) {
   vir_builder *b = r->b;
-  vir_wire_need_writable(r, buffer);
+  const vir_type *storage = vir_storage_type(buffer->type.element);
+  need_writable(r, buffer);
+  if (r->has_unchecked && x->type == &vir_u32 && vir_is_float(storage))
+    x = word_as_float(b, x, storage);
   if (is_opaque(buffer))
     vir_wire_foreign(r, &vir_void, VIR_VALUES(buffer->value, index, x), "store of %s", buffer->type.name);
-  else if (vir_is_float(x->type) != vir_is_float(vir_storage_type(buffer->type.element)))
+  else if (vir_is_float(x->type) != vir_is_float(storage))
     vir_wire_mistyped(r, &vir_void, VIR_VALUES(x),
                       vir_format(&b->context->scratch, "a store to a buffer of %s", buffer->type.name));
   else if (!holds_bytes(buffer))
@@ -117,7 +127,7 @@ vir_value *vir_wire_atomic(wire_reader *r, wire_operator op, const wire_buffer *
   vir_values args = vir_prepend(r->b, buffer->value, operands);
   if (op.tag == WIRE_EXTENSION)
     return vir_wire_foreign(r, &vir_u32, args, "extension atomic 0x%08x", op.extension);
-  vir_wire_need_writable(r, buffer);
+  need_writable(r, buffer);
   if (buffer->type.element != &vir_u32)
     WIRE_REFUSE(r, WIRE_BAD_TYPE, "an atomic needs a buffer of U32, but '%s' holds %s\nnote: declare it as U32",
                 buffer->param.info.name, buffer->type.name);

@@ -6,6 +6,9 @@
 /* Classes of types. An operator on TRUTH takes any value, as a bool. */
 enum { INT = 1 << 0, FLOAT = 1 << 1, BOOL = 1 << 2, TRUTH = 1 << 3, NUMBER = INT | FLOAT };
 
+/* Marks an operator that vyre's validator lets pass on operands of any one type. */
+enum { UNCHECKED = 1 << 4 };
+
 typedef struct operator_info {
   const char *name;
   unsigned takes;
@@ -103,13 +106,13 @@ static const operator_info binary_operators[WIRE_LAST_BINARY + 1] = {
     [0x0a] = {"Shr", INT, .op = VIR_OP_SHR},
     [0x0b] = {"Eq", NUMBER | BOOL, .op = VIR_OP_EQ},
     [0x0c] = {"Ne", NUMBER | BOOL, .op = VIR_OP_NE},
-    [0x0d] = {"Lt", NUMBER, .op = VIR_OP_LT},
-    [0x0e] = {"Gt", NUMBER, .op = VIR_OP_GT},
-    [0x0f] = {"Le", NUMBER, .op = VIR_OP_LE},
-    [0x10] = {"Ge", NUMBER, .op = VIR_OP_GE},
+    [0x0d] = {"Lt", NUMBER | UNCHECKED, .op = VIR_OP_LT},
+    [0x0e] = {"Gt", NUMBER | UNCHECKED, .op = VIR_OP_GT},
+    [0x0f] = {"Le", NUMBER | UNCHECKED, .op = VIR_OP_LE},
+    [0x10] = {"Ge", NUMBER | UNCHECKED, .op = VIR_OP_GE},
     [0x11] = {"And", TRUTH, .op = VIR_OP_AND},
     [0x12] = {"Or", TRUTH, .op = VIR_OP_OR},
-    [0x13] = {"AbsDiff", INT, .build = abs_diff},
+    [0x13] = {"AbsDiff", INT | UNCHECKED, .build = abs_diff},
     [0x14] = {"Min", NUMBER, .op = VIR_OP_MIN},
     [0x15] = {"Max", NUMBER, .op = VIR_OP_MAX},
     [0x16] = {"SaturatingAdd", INT, .op = VIR_OP_ADD_SAT},
@@ -121,10 +124,12 @@ static const operator_info binary_operators[WIRE_LAST_BINARY + 1] = {
     [0x1c] = {.name = "WaveBroadcast"},
     [0x1d] = {"RotateLeft", INT, .op = VIR_OP_ROTL},
     [0x1e] = {"RotateRight", INT, .op = VIR_OP_ROTR},
-    [0x1f] = {"WrappingAdd", INT, .op = VIR_OP_ADD},
-    [0x20] = {"WrappingSub", INT, .op = VIR_OP_SUB},
-    [0x21] = {"MulHigh", INT, .build = unsigned_mul_high},
+    [0x1f] = {"WrappingAdd", INT | UNCHECKED, .op = VIR_OP_ADD},
+    [0x20] = {"WrappingSub", INT | UNCHECKED, .op = VIR_OP_SUB},
+    [0x21] = {"MulHigh", INT | UNCHECKED, .build = unsigned_mul_high},
 };
+
+enum { FIRST_UNPACK = 0x20, LAST_UNPACK = 0x23 };
 
 static const operator_info unary_operators[WIRE_LAST_UNARY + 1] = {
     [0x01] = {"Negate", NUMBER, .op = VIR_OP_NEG},
@@ -200,8 +205,10 @@ static vir_value *apply(wire_reader *r, const operator_info *info, vir_values op
     return vir_build(r->b, info->op, convert_all(r, operands, &vir_bool));
   const vir_type *type = common_type(operands);
   vir_values converted = type ? convert_all(r, operands, type) : operands;
-  if (!type || !(class_of(converted.items[0]) & info->takes))
+  if (!type || !(class_of(converted.items[0]) & info->takes)) {
+    r->has_unchecked |= type && info->takes & UNCHECKED;
     return vir_wire_mistyped(r, operands.items[0]->type, operands, info->name);
+  }
   return info->build ? info->build(r->b, converted) : vir_build(r->b, info->op, converted);
 }
 
@@ -215,7 +222,10 @@ static vir_value *apply_tagged(wire_reader *r, const operator_info *table, wire_
 }
 
 vir_value *vir_wire_unary(wire_reader *r, wire_operator op, vir_value *x) {
-  return apply_tagged(r, unary_operators, op, VIR_VALUES(x));
+  vir_value *result = apply_tagged(r, unary_operators, op, VIR_VALUES(x));
+  /* vyre's validator gives the result of an Unpack no type, so any use of it passes. */
+  r->has_unchecked |= op.tag >= FIRST_UNPACK && op.tag <= LAST_UNPACK;
+  return result;
 }
 
 vir_value *vir_wire_binary(wire_reader *r, wire_operator op, vir_value *x, vir_value *y) {

@@ -27,6 +27,7 @@ typedef struct wire_reader {
   size_t transfer_count;           /* Likewise, of the phase's. */
   size_t open_pair_count;          /* Paired transfers whose wait is still to come. */
   bool has_foreign;
+  bool has_unchecked; /* Whether there has been a value whose type vyre's validator does not check. */
 } wire_reader;
 
 static inline wire_phase *vir_wire_phase(const wire_reader *r) { return &r->survey->phases.items[r->phase]; }
@@ -50,7 +51,8 @@ vir_value *vir_wire_expression(wire_reader *r);
 vir_value *vir_wire_foreign(wire_reader *r, const vir_type *type, vir_values operands, const char *format, ...)
     VIR_PRINTF(4, 5);
 vir_value *vir_wire_foreign_extension(wire_reader *r, const vir_type *type, wire_string kind, wire_string payload);
-/* Refuses operands that `what` does not take. After a foreign op, whose type is only a guess, it builds another. */
+/* Refuses operands that `what` does not take. After a foreign op, whose type is only a guess, it builds another. After
+ * an unchecked value it builds a trap, since vyre runs such a program as long as no lane gets here. */
 vir_value *vir_wire_mistyped(wire_reader *r, const vir_type *type, vir_values operands, const char *what);
 
 /* operators.c */
@@ -76,7 +78,6 @@ vir_value *vir_wire_load(wire_reader *r, const wire_buffer *buffer, vir_value *i
 void vir_wire_store(wire_reader *r, const wire_buffer *buffer, vir_value *index, vir_value *x);
 /* `operands` are the index, the expected value if there is one, and the value. */
 vir_value *vir_wire_atomic(wire_reader *r, wire_operator op, const wire_buffer *buffer, vir_values operands);
-void vir_wire_need_writable(const wire_reader *r, const wire_buffer *buffer);
 /* Copies `size` bytes, or as many as the destination has room for. Past its end the source gives zeros. */
 void vir_wire_copy_bytes(vir_builder *b, vir_value *destination, vir_value *to, vir_value *source, vir_value *from,
                          vir_value *size);

@@ -127,10 +127,22 @@ static void note_state_change(surveyor *s, wire_channel *channel) {
   VIR_PUSH(s->scratch, s->survey->writes, &s->survey->pending);
 }
 
+/* vyre lets a transfer write to a read-only buffer. It becomes writable, with none of its bytes among the results. */
+static wire_buffer *survey_destination(surveyor *s) {
+  wire_buffer *buffer = survey_buffer(s);
+  vir_param_info *info = &buffer->param.info;
+  if (buffer->access != WIRE_WORKGROUP && info->role == VIR_ROLE_IN) {
+    info->role = VIR_ROLE_INOUT;
+    info->has_range = true;
+    info->range_begin = info->range_end = 0;
+  }
+  return buffer;
+}
+
 static void survey_async_start(surveyor *s, bool is_store, unsigned depth) {
   wire_transfer *transfer = VIR_NEW(s->scratch, wire_transfer, 1);
   transfer->route.source = survey_buffer(s);
-  transfer->route.destination = survey_buffer(s);
+  transfer->route.destination = survey_destination(s);
   transfer->route.is_store = is_store;
   survey_expressions(s, 2, depth + 1);
   transfer->channel = survey_channel(s);

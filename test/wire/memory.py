@@ -137,6 +137,10 @@ class Transfers(RunTest):
         self.assertEqual(self.after(out.async_load(out, 2, 5, "t"), wait), b"23456567")
         self.assertEqual(self.after(out.async_store(out, 2, 5, "t"), wait), b"01012347")
 
+    def test_a_read_only_destination(self):
+        body = [self.b.async_load(self.a, 2, 2, "t"), async_wait("t"), self.out.store(i, self.b[i])]
+        self.assertEqual(self.after(*body, grid=3), b"cdW34567")
+
     def test_operands_are_read_at_the_start_and_bytes_land_at_the_wait(self):
         out = self.out
         body = [let(x, 1), out.async_load(self.a, x, x, "t"), assign(x, 3), out.store(7, out[0]), async_wait("t")]

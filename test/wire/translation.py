@@ -179,10 +179,11 @@ class NoMeaning(ReaderTest):
         )
 
     def test_types(self):
-        codes, cells = Buffer("codes", NF4, 2), output("cells", I32, 1)
+        codes, cells, floats = Buffer("codes", NF4, 2), output("cells", I32, 1), output("floats", F32, 1)
         self.refused(
             (computed(binary("Add", 1, 1.0)), "Add does not take u32 and f32"),
-            (computed(binary("Lt", True, False)), "Lt does not take bool and bool"),
+            (computed(binary("Add", True, False)), "Add does not take bool and bool"),
+            (computed(binary("Lt", 1, 1.0)), "Lt does not take u32 and f32"),
             (computed(binary("Mod", 1.0, 2.0)), "Mod does not take f32 and f32"),
             (computed(unary("Abs", 1)), "Abs does not take u32"),
             (computed(fma(1, 2, 3)), "Fma does not take u32"),
@@ -191,6 +192,7 @@ class NoMeaning(ReaderTest):
             (computed(cast(F32, codes[0]), codes), "a cast to f32 does not take nf4"),
             (computed(cast(BYTES, 1)), "a cast to Bytes does not take u32"),
             (kernel([out], out.store(0, 1.0)), "a buffer of U32 does not take f32"),
+            (kernel([floats], floats.store(0, 1)), "a buffer of F32 does not take u32"),
             (computed(cells.atomic("Add", 0, 1), cells), "'cells' holds I32"),
         )
 
@@ -203,7 +205,6 @@ class NoMeaning(ReaderTest):
             (computed(out.atomic("CompareExchangeWeak", 0, 1)), "needs an expected value"),
             (computed(a.atomic("Add", 0, 1)), "'a' is read-only"),
             (kernel([a], a.store(0, 1)), "'a' is read-only"),
-            (kernel([a, out], a.async_load(out, 0, 4, "t")), "'a' is read-only"),
             (kernel([out], statement("all_reduce", string("out"), u8(1), u32(2))), "has group 2"),
             (kernel([out], statement("broadcast", string("out"), u32(1, 0))), "has root 1"),
         )

@@ -7,11 +7,12 @@ import operator
 import struct
 import unittest
 
-from harness import RunTest, pack, words
+from harness import RunTest, kernel, pack, words
 from vir0.datatypes import BF16, BOOL, F16, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64, VEC2U32, VEC4U32
-from vir0.expressions import Expr, Var, binary, cast, extension, fma, literal_i32, select, unary
+from vir0.expressions import Expr, Var, binary, cast, extension, fma, invocation_id, literal_i32, select, unary
 from vir0.primitives import u8
-from vir0.statements import assign, let
+from vir0.program import output
+from vir0.statements import assign, if_, let
 
 INT_MIN, INT_MAX, ALL = -(2**31), 2**31 - 1, 2**32 - 1
 NAN, ODD_NAN, SUBNORMAL = words(0x7FC00000), words(0xFF800123), words(0x80000001)
@@ -37,6 +38,8 @@ class Values(RunTest):
         self.stores(
             (U32, self.binary("Lt", I64, -1, 1), 1),
             (U32, self.binary("Ge", I64, -1, 1), 0),
+            (U32, self.binary("Gt", I64, -1, 1), 0),
+            (U32, self.binary("Le", I64, -1, 1), 1),
             (U32, self.binary("Gt", U64, 2**63, 1), 1),
             (I64, self.binary("WrappingAdd", I64, 2**63 - 1, 1), -(2**63)),
             (U32, self.binary("WrappingSub", U64, 2**40, 1), ALL),
@@ -65,6 +68,9 @@ class Values(RunTest):
             (U32, self.binary("AbsDiff", I16, -32768, 32767), 65535),
             (U32, self.binary("AbsDiff", I8, -1, 1) > literal_i32(-1), 0),
             (U32, self.binary("MulHigh", U16, 65535, 65535), 0),
+            (U32, self.binary("MulHigh", I16, -1, 4), 3),
+            (U32, self.binary("AbsDiff", U8, 1, 255), 254),
+            (I32, self.binary("WrappingSub", I16, -32768, 1), -32769),
             (I32, cast(I8, self.load(U32, 0x180)), -128),
         )
 
@@ -87,6 +93,22 @@ class Values(RunTest):
             before=[let(x, 0), assign(x, signed)],
         )
 
+    def test_an_unpacked_word_is_stored_to_floats_as_bits(self):
+        word = unary("Unpack8Low", self.load(U32, 0x1F3))
+        self.stores((F32, word, 0.0), (F16, word, 0.0), (BF16, word, 0), (F64, word, pack(U64, 0xF3)))
+
+    def test_a_type_error_that_vyre_does_not_check_traps_where_it_is_reached(self):
+        i, out = invocation_id(), output("out", U32, 2)
+        faults = {
+            "AbsDiff does not take f32": binary("AbsDiff", 1.0, 2.0),
+            "Lt does not take bool": binary("Lt", True, False),
+            "Sqrt does not take u32": unary("Sqrt", unary("Unpack4Low", i)),
+        }
+        for fault, value in faults.items():
+            program = kernel([out], out.store(i, 7), if_(i > 1, out.store(0, value)))
+            self.assertEqual(self.results(program)["out"], words(7, 7))
+            self.fails("trap.*" + fault, program, grid=3)
+
     def test_a_bool_element_is_its_word(self):
         self.stores(
             (U32, cast(U32, self.load(BOOL, 6)), 6),
@@ -104,6 +126,8 @@ class Values(RunTest):
         self.stores(
             (U32, cast(BOOL, self.load(VEC4U32, (0, 0, 0, 0))), 0),
             (U32, cast(BOOL, self.load(VEC4U32, (0, 0, 0, 8))), 1),
+            (U32, cast(BOOL, self.load(VEC2U32, (0, 0))), 0),
+            (U32, cast(BOOL, self.load(VEC2U32, (0, 1))), 1),
             (U32, cast(U32, self.load(VEC2U32, (5, 6))), 5),
             (I32, cast(I32, self.load(VEC4U32, (ALL, 2, 3, 4))), -1),
             (U64, cast(U64, self.load(VEC4U32, (1, 2, 3, 4))), 2**33 + 1),
