@@ -55,11 +55,14 @@ static vir_values emit_loop(vir_rewriter *r, const vir_value *loop, vir_value *f
   return vir_end(r->b, carried);
 }
 
-static bool unroll_by_words(vir_rewriter *r, const vir_value *loop, uint32_t size) {
+static bool unroll_by_words(vir_rewriter *r, const vir_value *loop, vir_effects body) {
+  /* Lanes with different ends would take one turn in different loops, and miss each other in a subgroup op. */
+  bool may_part_lanes = (body.flags & VIR_EFFECT_SUBGROUP) && !vir_is_const(vir_arg(loop, 1));
+  if (loop->imm != 1 || !vir_is_const_of(vir_arg(loop, 0), 0) || may_part_lanes)
+    return false;
   factor_search search = {vir_loop_index(loop), 1};
   vir_walk(loop->regions[0], find_factor, &search);
-  if (search.factor == 1 || search.factor * size > MOST_UNROLLED_SIZE || loop->imm != 1 ||
-      !vir_is_const_of(vir_arg(loop, 0), 0))
+  if (search.factor == 1 || search.factor * body.size > MOST_UNROLLED_SIZE)
     return false;
   vir_value *to = vir_mapped(r, vir_arg(loop, 1));
   vir_value *whole = vir_build_imm(r->b, VIR_OP_AND, to, ~(search.factor - 1));
@@ -75,7 +78,7 @@ static bool unroll(vir_rewriter *r, const vir_value *inst) {
   vir_effects body = vir_region_effects(r->data, inst->regions[0]);
   if (body.flags & (VIR_EFFECT_LOOPS | VIR_EFFECT_SYNCS | VIR_EFFECT_SHARED))
     return false;
-  return flatten(r, inst, body) || unroll_by_words(r, inst, body.size);
+  return flatten(r, inst, body) || unroll_by_words(r, inst, body);
 }
 
 static void run(vir_func *func, const vir_target *target) {
