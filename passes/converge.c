@@ -122,10 +122,20 @@ static void lower_as_while(vir_rewriter *r, const vir_value *loop) {
   vir_map_all(r, loop->results, vir_values_after(results, CARRY_OWN));
 }
 
-/* A loop without a return whose turns all lanes agree on. */
+/* The end of a `for`, or 0 if no lane is running. The guard that stopped them may be what keeps `n - 1` from wrapping.
+ */
+static vir_value *end_if_running(vir_rewriter *r, vir_value *end) {
+  vir_builder *b = r->b;
+  return vir_min(b, end, vir_select(b, any(b, running(r)), vir_const_u32(b, UINT32_MAX), vir_const_u32(b, 0)));
+}
+
+/* A loop without a return whose turns all lanes agree on. Under a mask it is a `for`. */
 static void lower_uniform_loop(vir_rewriter *r, const vir_value *loop) {
   converger *c = r->data;
-  vir_begin(r->b, vir_remapped(r, loop));
+  vir_value op = vir_remapped(r, loop);
+  if (is_masked(c))
+    op.args.items[1] = end_if_running(r, op.args.items[1]);
+  vir_begin(r->b, op);
   vir_map_all(r, loop->regions[0]->params, r->b->region->params);
   note_unmasked(c, vir_loop_carried(loop));
   if (loop->op == VIR_OP_FOR)
