@@ -11,6 +11,7 @@ typedef struct vir_spread {
   bool varies;     /* If not, lane j holds lane 0's value plus j times `stride`, wrapping. */
   uint32_t stride; /* Only 32-bit integers have one. */
   unsigned zeros;  /* Where there is a stride: the lowest bits of lane 0's value that are all 0. */
+  const struct vir_dependent *dependents; /* For the analysis: the values that vary if this one does. */
 } vir_spread;
 
 static inline bool vir_is_uniform(vir_spread spread) { return !spread.varies && spread.stride == 0; }
