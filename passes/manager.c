@@ -22,7 +22,7 @@ const char *vir_pass_get_name(size_t index) { return index < VIR_COUNT(registry)
 const char *vir_pass_get_summary(size_t index) { return index < VIR_COUNT(registry) ? registry[index]->summary : NULL; }
 
 static void add_pipeline(manager *m) {
-  for (const vir_pass *const *pass = vir_cpu_pipeline; *pass; pass++)
+  for (const vir_pass *const *pass = vir_pipeline_for(m->options.target); *pass; pass++)
     VIR_PUSH(&m->module->context->scratch, m->passes, *pass);
 }
 

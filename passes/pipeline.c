@@ -3,7 +3,7 @@
 /* The other passes build plain code, and leave it to these two. */
 #define CLEAN_UP &vir_pass_simplify, &vir_pass_dce
 
-const vir_pass *const vir_cpu_pipeline[] = {
+static const vir_pass *const cpu_pipeline[] = {
     /* Down to ops and types that the CPU has, with no lane leaving early. */
     &vir_pass_inline,
     &vir_pass_one_lane,
@@ -43,3 +43,16 @@ const vir_pass *const vir_cpu_pipeline[] = {
     CLEAN_UP,
     NULL,
 };
+
+/* The lanes stay lanes. */
+static const vir_pass *const spirv_pipeline[] = {
+    &vir_pass_inline,
+    &vir_pass_one_lane,
+    &vir_pass_legalize_types, /* Down to the target's types. */
+    CLEAN_UP,
+    NULL,
+};
+
+const vir_pass *const *vir_pipeline_for(const vir_target *target) {
+  return vir_target_is_cpu(target) ? cpu_pipeline : spirv_pipeline;
+}

@@ -4,7 +4,7 @@
 
 #include "passes/pass.h"
 
-/* From any module to what the LLVM emitter takes. It ends with NULL. */
-extern const vir_pass *const vir_cpu_pipeline[];
+/* From any module to what the target's emitter takes. It ends with NULL. */
+const vir_pass *const *vir_pipeline_for(const vir_target *target);
 
 #endif

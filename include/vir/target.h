@@ -7,7 +7,8 @@
 /* Lives as long as the context. */
 typedef struct vir_target vir_target;
 
-/* `text` is "cpu" (the host) or "cpu:MODEL", then any number of "+CAPABILITY" and "-CAPABILITY". */
+/* `text` is "cpu" (the host), "cpu:MODEL" or "vulkan1.1" to "vulkan1.4", then any number of "+CAPABILITY" and
+ * "-CAPABILITY". A plus also adds what the capability implies; a minus takes away only that one. */
 VIR_API vir_status vir_target_parse(const vir_target **out, vir_context *context, const char *text);
 
 #endif

@@ -1,4 +1,5 @@
 /* The ops that only compute: on lanes, on vectors, on places in the grid, and across a subgroup. */
+#include "interp/dot.h"
 #include "interp/frame.h"
 #include "interp/scalar.h"
 
@@ -58,7 +59,7 @@ static uint64_t evaluate(const vir_frame *f, const vir_value *inst, uint32_t lan
   case VIR_OP_GROUP_ID: return m->group[inst->imm];
   case VIR_OP_GRID_SIZE: return m->grid[inst->imm];
   case VIR_OP_SPAN_END: return m->span_end;
-  default: return lanewise(f, inst, lane, index);
+  default: return vir_is_dot(inst->op) ? vir_eval_dot(f, inst, lane) : lanewise(f, inst, lane, index);
   }
 }
 

@@ -1,57 +1,113 @@
 #include "ir/target.h"
 
 #include <string.h>
+#ifdef __aarch64__
+#include <sys/auxv.h>
+#endif
 
-#define SSE VIR_X86_64, 128, 16, 0
-#define AVX2 VIR_X86_64, 256, 16, VIR_CAP_F16_CONVERT | VIR_CAP_GATHER
-#define AVX512 VIR_X86_64, 512, 32, VIR_CAP_F16_CONVERT | VIR_CAP_GATHER | VIR_CAP_MASKED_STORE | VIR_CAP_SCATTER
-#define NEON VIR_AARCH64, 128, 32, VIR_CAP_F16_CONVERT
-
-static const vir_target models[] = {
-    {"x86-64", SSE},
-    {"x86-64-v2", SSE},
-    {"x86-64-v3", AVX2},
-    {"x86-64-v4", AVX512},
-    {"haswell", AVX2},
-    {"skylake", AVX2},
-    {"alderlake", AVX2},
-    {"skylake-avx512", AVX512},
-    {"icelake-server", AVX512},
-    {"sapphirerapids", AVX512},
-    {"znver2", AVX2},
-    {"znver3", AVX2},
-    {"znver4", AVX512},
-    {"znver5", AVX512},
-    {"cortex-a53", NEON},
-    {"cortex-a76", NEON},
-    {"neoverse-n1", NEON},
-    {"neoverse-n2", NEON},
-    {"neoverse-v1", NEON},
-    {"neoverse-v2", NEON},
+enum {
+  CPU_TYPES = VIR_CAP_INT8 | VIR_CAP_INT16 | VIR_CAP_INT64 | VIR_CAP_F64 | VIR_CAP_STORAGE8 | VIR_CAP_STORAGE16,
+  AVX2_CAPS = CPU_TYPES | VIR_CAP_F16_CONVERT | VIR_CAP_GATHER | VIR_CAP_PMADD,
 };
 
-static const struct {
-  const char *name;
-  vir_capability capability;
-} capabilities[] = {
-    {"f16convert", VIR_CAP_F16_CONVERT},
-    {"gather", VIR_CAP_GATHER},
-    {"maskedstore", VIR_CAP_MASKED_STORE},
-    {"scatter", VIR_CAP_SCATTER},
+#define SSE(more) VIR_X86_64, 128, 16, CPU_TYPES | (more)
+#define AVX2(more) VIR_X86_64, 256, 16, AVX2_CAPS | (more)
+#define AVX512(more) VIR_X86_64, 512, 32, AVX2_CAPS | VIR_CAP_MASKED_STORE | VIR_CAP_SCATTER | (more)
+#define NEON(more) VIR_AARCH64, 128, 32, CPU_TYPES | VIR_CAP_F16_CONVERT | (more)
+#define CPU(model) "cpu:" model, model
+
+static const vir_target targets[] = {
+    {CPU("x86-64"), SSE(0)},
+    {CPU("x86-64-v2"), SSE(VIR_CAP_PMADD)},
+    {CPU("x86-64-v3"), AVX2(0)},
+    {CPU("x86-64-v4"), AVX512(0)},
+    {CPU("haswell"), AVX2(0)},
+    {CPU("skylake"), AVX2(0)},
+    {CPU("alderlake"), AVX2(VIR_CAP_AVX_VNNI)},
+    {CPU("skylake-avx512"), AVX512(0)},
+    {CPU("cascadelake"), AVX512(VIR_CAP_AVX512_VNNI)},
+    {CPU("icelake-server"), AVX512(VIR_CAP_AVX512_VNNI)},
+    {CPU("sapphirerapids"), AVX512(VIR_CAPS_VNNI | VIR_CAP_AVX512_BF16)},
+    {CPU("znver2"), AVX2(0)},
+    {CPU("znver3"), AVX2(0)},
+    {CPU("znver4"), AVX512(VIR_CAP_AVX512_VNNI | VIR_CAP_AVX512_BF16)},
+    {CPU("znver5"), AVX512(VIR_CAPS_VNNI | VIR_CAP_AVX512_BF16)},
+    {CPU("cortex-a53"), NEON(0)},
+    {CPU("cortex-a76"), NEON(VIR_CAP_DOTPROD)},
+    {CPU("neoverse-n1"), NEON(VIR_CAP_DOTPROD)},
+    {CPU("neoverse-n2"), NEON(VIR_CAP_DOTPROD | VIR_CAP_I8MM)},
+    {CPU("neoverse-v1"), NEON(VIR_CAP_DOTPROD | VIR_CAP_I8MM)},
+    {CPU("neoverse-v2"), NEON(VIR_CAP_DOTPROD | VIR_CAP_I8MM)},
+    {.name = "vulkan1.1", .architecture = VIR_SPIRV},
+    {.name = "vulkan1.2", .architecture = VIR_SPIRV},
+    {.name = "vulkan1.3", .architecture = VIR_SPIRV},
+    {.name = "vulkan1.4", .architecture = VIR_SPIRV},
 };
+
+enum { X86 = 1 << VIR_X86_64, ARM = 1 << VIR_AARCH64, SPIRV = 1 << VIR_SPIRV, CPUS = X86 | ARM, ALL = CPUS | SPIRV };
+
+static const vir_capability_info capability_infos[] = {
+    {VIR_CAP_INT8, "int8", "Int8", ALL, 0},
+    {VIR_CAP_INT16, "int16", "Int16", ALL, 0},
+    {VIR_CAP_INT64, "int64", "Int64", ALL, 0},
+    {VIR_CAP_F16, "f16", "Float16", SPIRV, 0},
+    {VIR_CAP_F64, "f64", "Float64", ALL, 0},
+    {VIR_CAP_BF16, "bf16", "BFloat16TypeKHR", SPIRV, 0},
+    {VIR_CAP_FP8, "fp8", "Float8EXT", SPIRV, 0},
+    {VIR_CAP_STORAGE8, "storage8", "StorageBuffer8BitAccess", ALL, 0},
+    {VIR_CAP_STORAGE16, "storage16", "StorageBuffer16BitAccess", ALL, 0},
+    {VIR_CAP_LONG_VECTOR, "longvector", "LongVectorEXT", SPIRV, 0},
+    {VIR_CAP_DOT, "dot", "DotProduct", SPIRV, 0},
+    {VIR_CAP_DOT_4X8_PACKED, "dot4x8packed", "DotProductInput4x8BitPacked", SPIRV, VIR_CAP_DOT},
+    {VIR_CAP_DOT_4X8, "dot4x8", "DotProductInput4x8Bit", SPIRV, VIR_CAP_DOT | VIR_CAP_INT8},
+    {VIR_CAP_DOT_ALL, "dotall", "DotProductInputAll", SPIRV, VIR_CAP_DOT},
+    {VIR_CAP_DOT_F16_ACC32, "dotf16acc32", "DotProductFloat16AccFloat32VALVE", SPIRV, VIR_CAP_F16},
+    {VIR_CAP_DOT_F16_ACC16, "dotf16acc16", "DotProductFloat16AccFloat16VALVE", SPIRV, VIR_CAP_F16},
+    {VIR_CAP_DOT_BF16_ACC, "dotbf16acc", "DotProductBFloat16AccVALVE", SPIRV, VIR_CAP_BF16},
+    {VIR_CAP_DOT_F8_ACC32, "dotf8acc32", "DotProductFloat8AccFloat32VALVE", SPIRV, VIR_CAP_FP8},
+    {VIR_CAP_F16_CONVERT, "f16convert", "f16 conversion", CPUS, 0},
+    {VIR_CAP_GATHER, "gather", "gather", CPUS, 0},
+    {VIR_CAP_MASKED_STORE, "maskedstore", "masked store", CPUS, 0},
+    {VIR_CAP_SCATTER, "scatter", "scatter", CPUS, 0},
+    {VIR_CAP_PMADD, "pmadd", "PMADD", X86, 0},
+    {VIR_CAP_AVX_VNNI, "avxvnni", "AVX-VNNI", X86, 0},
+    {VIR_CAP_AVX512_VNNI, "avx512vnni", "AVX-512 VNNI", X86, 0},
+    {VIR_CAP_AVX512_BF16, "avx512bf16", "AVX-512 BF16", X86, 0},
+    {VIR_CAP_DOTPROD, "dotprod", "FEAT_DotProd", ARM, 0},
+    {VIR_CAP_I8MM, "i8mm", "FEAT_I8MM", ARM, 0},
+};
+
+const vir_capability_info *vir_find_capability(vir_architecture architecture, unsigned capabilities) {
+  for (size_t i = 0; i < VIR_COUNT(capability_infos); i++)
+    if (capability_infos[i].capability & capabilities && capability_infos[i].architectures & 1U << architecture)
+      return &capability_infos[i];
+  return NULL;
+}
 
 vir_target vir_host_target(void) {
 #if defined(__x86_64__)
+  unsigned dots = (__builtin_cpu_supports("ssse3") ? VIR_CAP_PMADD : 0) |
+                  (__builtin_cpu_supports("avxvnni") ? VIR_CAP_AVX_VNNI : 0) |
+                  (__builtin_cpu_supports("avx512vnni") ? VIR_CAP_AVX512_VNNI : 0) |
+                  (__builtin_cpu_supports("avx512bf16") ? VIR_CAP_AVX512_BF16 : 0);
   if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq"))
-    return (vir_target){NULL, AVX512};
+    return (vir_target){"cpu", NULL, AVX512(dots)};
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-    return (vir_target){NULL, AVX2};
-  return (vir_target){NULL, SSE};
+    return (vir_target){"cpu", NULL, AVX2(dots & VIR_CAP_AVX_VNNI)};
+  return (vir_target){"cpu", NULL, SSE(dots & VIR_CAP_PMADD)};
 #elif defined(__aarch64__)
-  return (vir_target){NULL, NEON};
+  unsigned dots = (getauxval(AT_HWCAP) & HWCAP_ASIMDDP ? VIR_CAP_DOTPROD : 0) |
+                  (getauxval(AT_HWCAP2) & HWCAP2_I8MM ? VIR_CAP_I8MM : 0);
+  return (vir_target){"cpu", NULL, NEON(dots)};
 #else
 #error "vir runs on x86-64 and AArch64"
 #endif
+}
+
+void vir_need_cpu_target(vir_context *context, const vir_target *target) {
+  if (!vir_target_is_cpu(target))
+    vir_fail(context, VIR_ERROR_TARGET,
+             "target '%s' is not a CPU, so LLVM makes no code for it\nnote: use 'cpu' or 'cpu:MODEL'", target->name);
 }
 
 typedef struct parser {
@@ -66,51 +122,60 @@ static size_t match(const char *at, const char *word) {
   return strncmp(at, word, length) == 0 && strchr("+-", at[length]) ? length : 0;
 }
 
-static _Noreturn void fail_model(const parser *p) {
+static _Noreturn void fail_base(const parser *p) {
   const char *known = "cpu";
-  for (size_t i = 0; i < VIR_COUNT(models); i++)
-    known = vir_format(&p->context->scratch, "%s, cpu:%s", known, models[i].model);
+  for (size_t i = 0; i < VIR_COUNT(targets); i++)
+    known = vir_format(&p->context->scratch, "%s, %s", known, targets[i].name);
   vir_fail(p->context, VIR_ERROR_USAGE, "unknown target '%s'\nnote: the targets are %s", p->text, known);
 }
 
-static vir_target parse_model(parser *p) {
+static vir_target parse_base(parser *p) {
   size_t longest = match(p->at, "cpu");
   vir_target target = vir_host_target();
-  /* A model's name may hold hyphens and start with another's name, so the longest one wins. */
-  for (size_t i = 0; i < VIR_COUNT(models); i++) {
-    size_t length = match(p->at, vir_format(&p->context->scratch, "cpu:%s", models[i].model));
+  /* A name may hold hyphens and start with another, so the longest one wins. */
+  for (size_t i = 0; i < VIR_COUNT(targets); i++) {
+    size_t length = match(p->at, targets[i].name);
     if (length > longest) {
       longest = length;
-      target = models[i];
+      target = targets[i];
     }
   }
   if (!longest)
-    fail_model(p);
+    fail_base(p);
   p->at += longest;
   return target;
 }
 
-static vir_capability parse_capability(parser *p) {
+/* Any capability may be taken away, but only those of its architecture added. */
+static const vir_capability_info *parse_capability(parser *p, vir_architecture architecture, bool adds) {
   const char *known = "";
-  for (size_t i = 0; i < VIR_COUNT(capabilities); i++) {
-    size_t length = match(p->at, capabilities[i].name);
+  for (size_t i = 0; i < VIR_COUNT(capability_infos); i++) {
+    const vir_capability_info *info = &capability_infos[i];
+    bool applies = info->architectures & 1U << architecture;
+    size_t length = applies || !adds ? match(p->at, info->name) : 0;
     p->at += length;
     if (length)
-      return capabilities[i].capability;
-    known = vir_format(&p->context->scratch, "%s%s%s", known, i ? ", " : "", capabilities[i].name);
+      return info;
+    if (applies)
+      known = vir_format(&p->context->scratch, "%s%s%s", known, *known ? ", " : "", info->name);
   }
-  vir_fail(p->context, VIR_ERROR_USAGE, "unknown capability '%.*s' in target '%s'\nnote: the capabilities are %s",
+  vir_fail(p->context, VIR_ERROR_USAGE,
+           "unknown capability '%.*s' in target '%s'\nnote: the capabilities of such a target are %s",
            (int)strcspn(p->at, "+-"), p->at, p->text, known);
 }
 
 static void parse(void *data) {
   parser *p = data;
-  vir_target target = parse_model(p);
+  vir_target target = parse_base(p);
   while (*p->at) {
     bool adds = *p->at++ == '+';
-    unsigned capability = parse_capability(p);
-    target.capabilities = adds ? target.capabilities | capability : target.capabilities & ~capability;
+    const vir_capability_info *info = parse_capability(p, target.architecture, adds);
+    if (adds)
+      target.capabilities |= info->capability | info->implies;
+    else
+      target.capabilities &= ~info->capability;
   }
+  target.name = vir_format(&p->context->arena, "%s", p->text);
   vir_target *copy = VIR_NEW(&p->context->arena, vir_target, 1);
   *copy = target;
   *p->out = copy;

@@ -1,5 +1,7 @@
 #include "ir/typing.h"
 
+#include "ir/dot.h"
+
 #include <inttypes.h>
 
 /* The op under the rule. */
@@ -269,6 +271,8 @@ static const vir_type *apply_rule(subject s) {
   case VIR_RULE_MASK_BITS:
     need(s, 0, vir_is_bool(need_vector(s, 0)) && operand(s, 0)->lanes <= 64, "up to 64 bools");
     return &vir_u64;
+  case VIR_RULE_INT_DOT:
+  case VIR_RULE_FLOAT_DOT: return vir_dot_type(s.func, s.inst);
   case VIR_RULE_LEN: need_buffer(s, 0); return &vir_u32;
   case VIR_RULE_VIEW: need_buffer(s, 0); return need_buffer_result(s);
   case VIR_RULE_NEW: return new_buffer_type(s);

@@ -66,6 +66,22 @@ static void register_targets(void) {
   LLVMInitializeAArch64AsmPrinter();
 }
 
+/* LLVM's features for the capabilities that a target's text can change. */
+static const struct {
+  vir_capability capability;
+  vir_architecture architecture;
+  const char *with, *without;
+} switches[] = {
+    {VIR_CAP_GATHER, VIR_X86_64, "+fast-gather,", "+prefer-no-gather,"},
+    {VIR_CAP_SCATTER, VIR_X86_64, "", "+prefer-no-scatter,"},
+    {VIR_CAP_PMADD, VIR_X86_64, "+ssse3,", ""},
+    {VIR_CAP_AVX_VNNI, VIR_X86_64, "+avxvnni,", "-avxvnni,"},
+    {VIR_CAP_AVX512_VNNI, VIR_X86_64, "+avx512vnni,+avx512vl,+avx512bw,", "-avx512vnni,"},
+    {VIR_CAP_AVX512_BF16, VIR_X86_64, "+avx512bf16,+avx512vl,", "-avx512bf16,"},
+    {VIR_CAP_DOTPROD, VIR_AARCH64, "+dotprod,", "-dotprod,"},
+    {VIR_CAP_I8MM, VIR_AARCH64, "+i8mm,", "-i8mm,"},
+};
+
 /* A list such as "+avx2,-avx512f". */
 static const char *features(vir_unit *unit) {
   vir_arena *scratch = &unit->source->context->scratch;
@@ -79,11 +95,11 @@ static const char *features(vir_unit *unit) {
       at += length;
     }
   }
-  if (target->architecture != VIR_X86_64)
-    return list;
-  return vir_format(scratch, "%s%s%s", list,
-                    vir_target_has(target, VIR_CAP_GATHER) ? "+fast-gather" : "+prefer-no-gather",
-                    vir_target_has(target, VIR_CAP_SCATTER) ? "" : ",+prefer-no-scatter");
+  for (size_t i = 0; i < VIR_COUNT(switches); i++)
+    if (switches[i].architecture == target->architecture)
+      list = vir_format(scratch, "%s%s", list,
+                        vir_target_has(target, switches[i].capability) ? switches[i].with : switches[i].without);
+  return vir_copy_bytes(scratch, list, strlen(list) - 1); /* Without the last comma. */
 }
 
 static void open_machine(vir_unit *unit) {
@@ -147,6 +163,7 @@ static void generate(vir_unit *unit) {
 }
 
 void vir_unit_build(vir_unit *unit) {
+  vir_need_cpu_target(unit->source->context, unit->target);
   vir_refuse_foreign(unit->source);
   open_machine(unit);
   VIR_EACH_FUNC(func, unit->source) {

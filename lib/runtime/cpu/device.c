@@ -131,14 +131,25 @@ typedef struct opening {
   cpu_device *cpu;
 } opening;
 
+static void need_runnable(vir_context *context, const vir_target *target) {
+  vir_need_cpu_target(context, target);
+  vir_target host = vir_host_target();
+  if (target->architecture != host.architecture || target->vector_bits > host.vector_bits)
+    vir_fail(context, VIR_ERROR_TARGET,
+             "this machine cannot run code for %s\nnote: use the target 'cpu', or emit an object file", target->name);
+  const vir_capability_info *lacking =
+      vir_find_capability(host.architecture, target->capabilities & ~host.capabilities & VIR_CAPS_CPU_DOTS);
+  if (lacking)
+    vir_fail(
+        context, VIR_ERROR_TARGET,
+        "this machine cannot run code for %s, as it lacks %s\nnote: add '-%s' to the target, or emit an object file",
+        target->name, lacking->title, lacking->name);
+}
+
 static void open_device(void *data) {
   opening *o = data;
-  vir_target host = vir_host_target();
-  vir_target target = o->options.target ? *o->options.target : host;
-  if (target.architecture != host.architecture || target.vector_bits > host.vector_bits)
-    vir_fail(o->context, VIR_ERROR_TARGET,
-             "this machine cannot run code for cpu:%s\nnote: use the target 'cpu', or emit an object file",
-             target.model);
+  vir_target target = o->options.target ? *o->options.target : vir_host_target();
+  need_runnable(o->context, &target);
   if (o->options.threads > VIR_MAX_THREADS)
     vir_fail(o->context, VIR_ERROR_USAGE, "%u threads are asked for; the limit is %d", o->options.threads,
              VIR_MAX_THREADS);
