@@ -166,6 +166,10 @@ static void random_for(generator *g) {
   region r = enter(g, uniform, bounds.turns);
   offer(g, index);
   offer_all(g, &carried);
+  if (one_in(g, 5)) /* As in a loop that unpacks words. */
+    offer(g, with(g, "shr", index, 1 + below(g, 3)));
+  if (g->has_subgroups && one_in(g, 2))
+    offer(g, random_subgroup_op(g));
   fill(g, &r, 1 + below(g, 7));
   leave(g, &r, nexts_of(g, &carried), "}");
   offer_all(g, &results);

@@ -15,6 +15,21 @@ static value counter(generator *g, bool uniform) {
 
 static value factor(generator *g) { return one_in(g, 8) ? g->small : literal(U32, random_size(g)); }
 
+/* An op after which a range is harder to know: one that wraps, saturates or mixes bits, maybe in another type. */
+static value twist(generator *g, value v, bool uniform) {
+  type t = ONE_OF(g, type, U32, U32, U32, I32, I32, U8, I8, U16, I16, U64, I64);
+  v = convert(g, v, t);
+  for (uint32_t n = 1 + below(g, 2); n; n--) {
+    value other = one_in(g, 3) ? convert(g, counter(g, uniform), t) : literal(t, random_bits(g, t));
+    const char *op = ONE_OF(g, const char *, "add", "sub", "mul", "div", "rem", "min", "max", "and", "or", "xor", "shl",
+                            "shr", "add_sat", "sub_sat");
+    v = one_in(g, 4) ? binary(g, op, other, v) : binary(g, op, v, other);
+  }
+  if (one_in(g, 6))
+    v = unary(g, ONE_OF(g, const char *, "not", "neg", "abs", "popcount", "ctz"), v);
+  return convert(g, v, U32);
+}
+
 static value term(generator *g, bool uniform) {
   value v = counter(g, uniform);
   if (one_in(g, 10))
@@ -25,6 +40,7 @@ static value term(generator *g, bool uniform) {
   case 2:
   case 3: v = binary(g, "rem", v, factor(g)); break;
   case 4: v = one_in(g, 2) ? with(g, "shr", v, below(g, 6)) : with(g, "and", v, random_size(g) - 1); break;
+  case 5: v = twist(g, v, uniform); break;
   default: break;
   }
   return one_in(g, 3) ? binary(g, "mul", v, factor(g)) : v;
@@ -73,9 +89,10 @@ value random_condition(generator *g, bool uniform) {
   }
   value index = one_in(g, 2) ? counter(g, uniform) : random_index(g, uniform);
   value limit = bound(g, uniform);
-  if (one_in(g, 16)) {
-    index = convert(g, index, I32);
-    limit = convert(g, limit, I32);
+  if (one_in(g, 8)) {
+    type t = ONE_OF(g, type, I32, I32, I32, I8, U8, I64);
+    index = convert(g, index, t);
+    limit = convert(g, one_in(g, 4) ? unary(g, "neg", limit) : limit, t);
   }
   const char *op = ONE_OF(g, const char *, "lt", "lt", "lt", "lt", "le", "gt", "ge", "eq", "ne");
   value holds = one_in(g, 8) ? compare(g, op, limit, index) : compare(g, op, index, limit);
