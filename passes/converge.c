@@ -22,7 +22,8 @@ static vir_value *both(vir_builder *b, vir_value *x, vir_value *y) {
   return is_true(y) ? x : vir_and(b, x, y);
 }
 static vir_value *running(vir_rewriter *r) {
-  return both(r->b, ((converger *)r->data)->active, ((converger *)r->data)->alive);
+  const converger *c = r->data;
+  return both(r->b, c->active, c->alive);
 }
 static vir_value *any(vir_builder *b, vir_value *x) { return vir_build(b, VIR_OP_GROUP_ANY, VIR_VALUES(x)); }
 
@@ -160,14 +161,10 @@ static void lower_barrier(vir_rewriter *r, const vir_value *inst) {
   c->is_steady[inst->id] = true;
 }
 
-static bool takes_one_way(const converger *c, const vir_value *inst) {
-  if (!is_steady(c, vir_arg(inst, 0)))
+static bool has_steady_turns(const converger *c, const vir_value *loop) {
+  if (does(c, loop, VIR_EFFECT_RETURNS) || !is_steady(c, vir_arg(loop, 0)))
     return false;
-  if (inst->op == VIR_OP_IF)
-    return true;
-  if (does(c, inst, VIR_EFFECT_RETURNS))
-    return false;
-  return inst->op == VIR_OP_FOR ? is_steady(c, vir_arg(inst, 1)) : !is_masked(c) && !vir_diverges(c->spreads, inst);
+  return loop->op == VIR_OP_FOR ? is_steady(c, vir_arg(loop, 1)) : !is_masked(c) && !vir_diverges(c->spreads, loop);
 }
 
 /* For an op that is or holds a barrier. */
@@ -178,10 +175,14 @@ static void lower_sync(vir_rewriter *r, const vir_value *inst) {
     vir_fail_missing_pass(r->b->func, inst, "inline");
   if (!inst->regions[0])
     lower_barrier(r, inst);
-  else if (takes_one_way(c, inst))
-    (inst->op == VIR_OP_IF ? lower_branch : lower_uniform_loop)(r, inst);
+  else if (inst->op == VIR_OP_IF && is_steady(c, vir_arg(inst, 0)))
+    lower_branch(r, inst);
+  else if (inst->op == VIR_OP_IF)
+    lower_masked_branch(r, inst);
+  else if (has_steady_turns(c, inst))
+    lower_uniform_loop(r, inst);
   else
-    (inst->op == VIR_OP_IF ? lower_masked_branch : lower_as_while)(r, inst);
+    lower_as_while(r, inst);
   note_unmasked(c, inst->results);
 }
 
@@ -192,8 +193,10 @@ static bool lower_returns(vir_rewriter *r, const vir_value *inst) {
     return false;
   if (inst->op == VIR_OP_RETURN)
     c->alive = vir_const_bool(r->b, false);
+  else if (inst->op == VIR_OP_IF)
+    lower_branch(r, inst);
   else
-    (inst->op == VIR_OP_IF ? lower_branch : lower_as_while)(r, inst);
+    lower_as_while(r, inst);
   return true;
 }
 
@@ -213,9 +216,9 @@ static bool speculate(vir_rewriter *r, const vir_value *inst, const vir_value *r
   return true;
 }
 
-static void lower_guarded_run(vir_rewriter *r, const vir_value *first, const vir_value *end) {
+/* Speculates what it can of a run, and marks the rest as guarded. Returns the values that the rest gives. */
+static vir_values sort_run(vir_rewriter *r, const vir_value *first, const vir_value *end) {
   converger *c = r->data;
-  vir_builder *b = r->b;
   VIR_LIST(vir_value *) defined = {0};
   for (vir_value *inst = (vir_value *)first; inst != end; inst = inst->next) {
     if (speculate(r, inst, first))
@@ -224,10 +227,16 @@ static void lower_guarded_run(vir_rewriter *r, const vir_value *first, const vir
     vir_values values = inst->type == &vir_void ? inst->results : VIR_VALUES(inst);
     for (uint32_t i = 0; i < values.count; i++) {
       c->guarded_run[values.items[i]->id] = first;
-      VIR_PUSH(&b->context->scratch, defined, values.items[i]);
+      VIR_PUSH(&r->b->context->scratch, defined, values.items[i]);
     }
   }
-  vir_values old = {defined.items, (uint32_t)defined.count};
+  return (vir_values){defined.items, (uint32_t)defined.count};
+}
+
+static void lower_guarded_run(vir_rewriter *r, const vir_value *first, const vir_value *end) {
+  converger *c = r->data;
+  vir_builder *b = r->b;
+  vir_values old = sort_run(r, first, end);
   vir_values zeros = vir_new_values(b, old.count);
   for (uint32_t i = 0; i < old.count; i++)
     zeros.items[i] = vir_const(b, old.items[i]->type, 0);
@@ -246,8 +255,7 @@ static void lower_guarded_run(vir_rewriter *r, const vir_value *first, const vir
   vir_map_all(r, old, vir_values_after(results, 1));
 }
 
-/* A run is the ops from `first` up to the next barrier, or through the next that may return. Returns the op after it.
- */
+/* A run is the ops from `first` up to the next barrier, or through the next that may return. Returns its end. */
 static const vir_value *lower_run(vir_rewriter *r, const vir_value *first) {
   converger *c = r->data;
   const vir_value *end = first;

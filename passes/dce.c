@@ -3,6 +3,7 @@
  * A loop with no effect is removed even if it might not end. */
 #include "analysis/effects.h"
 #include "passes/pass.h"
+#include "passes/prune.h"
 
 typedef struct marker {
   vir_arena *scratch;
@@ -62,37 +63,30 @@ static void mark_operands(marker *m, const vir_value *value) {
   }
 }
 
-/* Those of `values` that stay. Its last ones stand for the results of `op`, and go with them. */
-static vir_values survivors(vir_rewriter *r, const vir_value *op, vir_values values) {
+static bool is_live(const vir_rewriter *r, const vir_value *value) {
   const marker *m = r->data;
-  uint32_t fixed = values.count - op->results.count;
-  vir_values kept = vir_new_values(r->b, values.count);
-  kept.count = 0;
-  for (uint32_t i = 0; i < values.count; i++)
-    if (i < fixed || m->is_live[op->results.items[i - fixed]->id])
-      kept.items[kept.count++] = values.items[i];
-  return kept;
+  return m->is_live[value->id];
+}
+
+static vir_values sweep_region(vir_rewriter *r, const vir_region *region);
+static const vir_pruner live_part = {is_live, sweep_region};
+
+static vir_values live_operands(vir_rewriter *r, const vir_value *inst) {
+  return vir_mapped_all(r, vir_kept_operands(r, &live_part, inst));
 }
 
 static vir_values sweep_region(vir_rewriter *r, const vir_region *region) {
   VIR_EACH_INST(inst, region)
     vir_rewrite_inst(r, inst);
-  return vir_mapped_all(r, survivors(r, region->owner, region->last->args));
+  return live_operands(r, region->last);
 }
 
 static bool sweep(vir_rewriter *r, const vir_value *inst) {
-  const marker *m = r->data;
-  if (!m->is_live[inst->id] || !inst->regions[0])
-    return !m->is_live[inst->id];
-  vir_value op = *inst;
-  op.args = vir_mapped_all(r, vir_is_loop(inst) ? survivors(r, inst, inst->args) : inst->args);
-  vir_begin(r->b, op);
-  if (vir_is_loop(inst))
-    vir_map_all(r, survivors(r, inst, inst->regions[0]->params), r->b->region->params);
-  else
-    vir_else(r->b, sweep_region(r, inst->regions[0]));
-  vir_values results = vir_end(r->b, sweep_region(r, inst->regions[!vir_is_loop(inst)]));
-  vir_map_all(r, survivors(r, inst, inst->results), results);
+  if (!is_live(r, inst))
+    return true;
+  if (!inst->regions[0])
+    return false;
+  vir_copy_pruned(r, &live_part, inst, live_operands(r, inst));
   return true;
 }
 

@@ -1,5 +1,4 @@
-/* peel-lanes: gives the first lanes a `lanes` of their own where the code treats them apart, as in `id < 7 ? 0 : id -
- * 7`.
+/* peel-lanes: gives the first lanes their own `lanes` where the code treats them apart: `id < 7 ? 0 : id - 7`.
  *
  * In all the other lanes such a test then folds, and what it made varying is strided again. */
 #include "analysis/effects.h"

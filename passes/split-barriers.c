@@ -8,6 +8,7 @@
 #include "analysis/effects.h"
 #include "analysis/uniformity.h"
 #include "passes/pass.h"
+#include "passes/prune.h"
 #include "passes/vectorize/gang.h"
 
 enum { MOST_RECOMPUTED = 24 }; /* Ops for one value. */
@@ -29,8 +30,8 @@ typedef struct splitter {
   home *homes; /* By id. */
   const vir_value *run;
   vir_value *lane; /* The index of the open `lanes`. */
-  vir_value *group_x, *local_id[3],
-      *global_x; /* What the ids are here. global_x is NULL if it follows from the others. */
+  /* What the ids are here. global_x is NULL if it follows from the others. */
+  vir_value *group_x, *local_id[3], *global_x;
 } splitter;
 
 static bool ends_run(const splitter *s, const vir_value *inst) {
@@ -139,7 +140,9 @@ static void save(splitter *s, const vir_value *old, vir_value *lane, vir_value *
   vir_store(b, slot_of(s, old), lane, value->type == &vir_bool ? vir_convert(b, value, &vir_u32) : value);
 }
 
-static vir_value *restore(splitter *s, const vir_value *old, vir_value *lane) {
+/* A uniform value is read from the first lane's element, so that needs no open `lanes`. */
+static vir_value *restore(splitter *s, const vir_value *old) {
+  vir_value *lane = is_uniform(s, old) ? vir_const_u32(s->r->b, 0) : s->lane;
   vir_value *value = vir_load(s->r->b, slot_of(s, old), lane);
   return old->type == &vir_bool ? vir_convert(s->r->b, value, &vir_bool) : value;
 }
@@ -157,7 +160,7 @@ static void import_operands(const vir_value *inst, void *data) {
       import_operands(value, s);
       vir_rewrite_inst(s->r, value);
     } else {
-      vir_map_to(s->r, value, restore(s, value, is_uniform(s, value) ? vir_const_u32(s->r->b, 0) : s->lane));
+      vir_map_to(s->r, value, restore(s, value));
     }
   }
 }
@@ -197,19 +200,12 @@ static bool rewrite_id(vir_rewriter *r, const vir_value *inst) {
 
 static void begin_lanes(splitter *s) {
   vir_builder *b = s->r->b;
-  vir_value *rest = s->lane =
-      vir_loop_index(vir_begin_lanes(b, vir_const_u32(b, 0), vir_const_u32(b, vir_workgroup_lanes(b->func))));
+  s->lane = vir_loop_index(vir_begin_lanes(b, vir_const_u32(b, 0), vir_const_u32(b, vir_workgroup_lanes(b->func))));
+  vir_value *rest = s->lane;
   for (unsigned axis = 0; axis < 3; axis++) {
     s->local_id[axis] = vir_build_imm(b, VIR_OP_REM, rest, b->func->workgroup[axis]);
     rest = vir_build_imm(b, VIR_OP_DIV, rest, b->func->workgroup[axis]);
   }
-}
-
-/* The op whose results the last operands of `end`, the op after a run, flow to. NULL if there is none. */
-static const vir_value *merge_point(const vir_value *end) {
-  if (end->op == VIR_OP_YIELD)
-    return end->parent->owner;
-  return vir_is_loop(end) ? end : NULL;
 }
 
 /* Stores each lane's share of what `end` takes. */
@@ -221,7 +217,8 @@ static void hand_over(splitter *s, const vir_value *end) {
     save(s, end, vir_const_u32(b, 0), vir_const_bool(b, true));
     vir_end(b, VIR_NO_VALUES);
   }
-  vir_values merged = merge_point(end) ? merge_point(end)->results : VIR_NO_VALUES;
+  const vir_value *merge = vir_merge_point(end);
+  vir_values merged = merge ? merge->results : VIR_NO_VALUES;
   for (uint32_t i = 0; i < merged.count; i++)
     if (!is_uniform(s, merged.items[i]))
       save(s, merged.items[i], s->lane, vir_mapped(s->r, vir_arg(end, end->args.count - merged.count + i)));
@@ -250,54 +247,31 @@ static void split_run(splitter *s, const vir_value *first, const vir_value *end)
   vir_end(b, VIR_NO_VALUES);
 }
 
-/* `values`, less those among its last ones that stand for per-lane results of `op`. */
-static vir_values uniform_part(splitter *s, const vir_value *op, vir_values values) {
-  uint32_t fixed = values.count - (op ? op->results.count : 0);
-  vir_values part = vir_new_values(s->r->b, values.count);
-  part.count = 0;
-  for (uint32_t i = 0; i < values.count; i++)
-    if (i < fixed || is_uniform(s, op->results.items[i - fixed]))
-      part.items[part.count++] = values.items[i];
-  return part;
-}
+static bool stays_outside(const vir_rewriter *r, const vir_value *result) { return is_uniform(r->data, result); }
+static vir_values split_region(vir_rewriter *r, const vir_region *region);
+static const vir_pruner uniform_part = {stays_outside, split_region};
 
 /* What `end` takes once for the whole workgroup. */
 static vir_values uniform_operands(splitter *s, const vir_value *end) {
-  vir_values values = uniform_part(s, merge_point(end), end->args);
+  vir_values values = vir_kept_operands(s->r, &uniform_part, end);
   for (uint32_t i = 0; i < values.count; i++) {
     const vir_value *old = values.items[i];
-    values.items[i] =
-        s->homes[old->id].is_per_lane ? restore(s, old, vir_const_u32(s->r->b, 0)) : vir_mapped(s->r, old);
+    values.items[i] = s->homes[old->id].is_per_lane ? restore(s, old) : vir_mapped(s->r, old);
   }
   return values;
 }
 
-static vir_values split_region(splitter *s, const vir_region *region);
-
-static void split_control(splitter *s, const vir_value *inst) {
-  vir_builder *b = s->r->b;
-  vir_value op = *inst;
-  op.args = uniform_operands(s, inst);
-  b->loc = inst->loc;
-  vir_begin(b, op);
-  if (vir_is_loop(inst))
-    vir_map_all(s->r, uniform_part(s, inst, inst->regions[0]->params), b->region->params);
-  else
-    vir_else(b, split_region(s, inst->regions[0]));
-  vir_values results = vir_end(b, split_region(s, inst->regions[!vir_is_loop(inst)]));
-  vir_map_all(s->r, uniform_part(s, inst, inst->results), results);
-}
-
-static vir_values split_region(splitter *s, const vir_region *region) {
+static vir_values split_region(vir_rewriter *r, const vir_region *region) {
+  splitter *s = r->data;
   for (const vir_value *first = region->first, *end = NULL; first; first = end->next) {
     end = end_of_run(s, first);
     split_run(s, first, end);
     if (end->op == VIR_OP_CALL)
-      vir_fail_missing_pass(s->r->b->func, end, "inline");
+      vir_fail_missing_pass(r->b->func, end, "inline");
     if (end->op == VIR_OP_GROUP_ANY)
-      vir_map_to(s->r, end, restore(s, end, vir_const_u32(s->r->b, 0)));
+      vir_map_to(r, end, restore(s, end));
     if (end->regions[0])
-      split_control(s, end);
+      vir_copy_pruned(r, &uniform_part, end, uniform_operands(s, end));
   }
   return uniform_operands(s, region->last);
 }
@@ -305,7 +279,7 @@ static vir_values split_region(splitter *s, const vir_region *region) {
 static void build_by_workgroup(splitter *s, const vir_region *body, vir_value *first, vir_value *end) {
   plan_region(s, body);
   s->group_x = vir_loop_index(vir_begin_for(s->r->b, first, end, 1, VIR_NO_VALUES));
-  vir_end(s->r->b, split_region(s, body));
+  vir_end(s->r->b, split_region(s->r, body));
 }
 
 static void build_across_workgroups(splitter *s, const vir_region *body, vir_value *first, vir_value *end) {
@@ -342,7 +316,10 @@ static void run(vir_func *func, const vir_target *target) {
   s.r = &r;
   vir_value *first = vir_build_axis(&b, VIR_OP_GROUP_ID, 0);
   vir_value *end = vir_build(&b, VIR_OP_SPAN_END, VIR_NO_VALUES);
-  (!is_tied && lies_along_x ? build_across_workgroups : build_by_workgroup)(&s, func->body->region, first, end);
+  if (!is_tied && lies_along_x)
+    build_across_workgroups(&s, func->body->region, first, end);
+  else
+    build_by_workgroup(&s, func->body->region, first, end);
   vir_end_body(&b, VIR_NO_VALUES);
 }
 

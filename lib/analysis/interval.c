@@ -14,9 +14,6 @@ vir_range vir_meet_ranges(vir_range a, vir_range b) {
   return lo == hi ? vir_exact_range(lo) : (vir_range){lo, hi, VIR_MAX(a.zeros, b.zeros)};
 }
 
-/* All bits up to the highest one that is set. */
-static uint64_t fill_down(uint64_t bits) { return bits ? UINT64_MAX >> __builtin_clzll(bits) : 0; }
-
 /* A sum or a difference is still one interval if both of its ends wrap, or neither. */
 static vir_range add_range(vir_range a, vir_range b, uint64_t ones) {
   bool alike = (a.lo > ones - b.lo) == (a.hi > ones - b.hi);
@@ -98,8 +95,8 @@ vir_range vir_lanewise_range(const vir_value *inst, const vir_range *args) {
       return (vir_range){0, ones, a.zeros};
     return mul_range(a, (vir_range){UINT64_C(1) << b.lo, UINT64_C(1) << b.hi, (unsigned)b.lo}, ones);
   case VIR_OP_AND: return and_range(a, b);
-  case VIR_OP_OR: return (vir_range){VIR_MAX(a.lo, b.lo), fill_down(a.hi | b.hi), VIR_MIN(a.zeros, b.zeros)};
-  case VIR_OP_XOR: return (vir_range){0, fill_down(a.hi | b.hi), VIR_MIN(a.zeros, b.zeros)};
+  case VIR_OP_OR: return (vir_range){VIR_MAX(a.lo, b.lo), vir_fill_down(a.hi | b.hi), VIR_MIN(a.zeros, b.zeros)};
+  case VIR_OP_XOR: return (vir_range){0, vir_fill_down(a.hi | b.hi), VIR_MIN(a.zeros, b.zeros)};
   case VIR_OP_NOT: return negation(a, ones);
   case VIR_OP_POPCOUNT:
   case VIR_OP_CLZ:

@@ -14,6 +14,8 @@ typedef struct vir_range {
 static inline bool vir_has_range(const vir_type *type) { return vir_is_int(type) || vir_is_bool(type); }
 static inline unsigned vir_trailing_zeros(uint64_t bits) { return bits ? (unsigned)__builtin_ctzll(bits) : 64; }
 static inline uint64_t vir_low_bits(unsigned count) { return count < 64 ? (UINT64_C(1) << count) - 1 : UINT64_MAX; }
+/* All bits up to the highest one that is set. */
+static inline uint64_t vir_fill_down(uint64_t bits) { return bits ? UINT64_MAX >> __builtin_clzll(bits) : 0; }
 static inline bool vir_is_power_of_two(uint64_t bits) { return bits && !(bits & (bits - 1)); }
 
 static inline vir_range vir_exact_range(uint64_t bits) { return (vir_range){bits, bits, vir_trailing_zeros(bits)}; }

@@ -31,13 +31,16 @@ static vir_value *merge_constants(match m) {
   return vir_build(m.b, op, VIR_VALUES(vir_arg(m.x, 0), vir_build(m.b, op, VIR_VALUES(vir_arg(m.x, 1), m.y))));
 }
 
-/* If `sum` adds a multiple of 2^bits to something, returns that multiple's position among its operands; otherwise -1.
- */
-static int aligned_term(match m, const vir_value *sum, unsigned bits) {
+typedef struct aligned_sum {
+  vir_value *aligned, *rest;
+} aligned_sum;
+
+/* The terms of a sum, if one of them is a multiple of a power of two above `low`. Otherwise both are NULL. */
+static aligned_sum split_sum(match m, const vir_value *sum, uint64_t low) {
   for (uint32_t i = 0; sum->op == VIR_OP_ADD && i < 2; i++)
-    if (range(m, vir_arg(sum, i)).zeros >= bits)
-      return (int)i;
-  return -1;
+    if (vir_low_bits(range(m, vir_arg(sum, i)).zeros) >= low)
+      return (aligned_sum){vir_arg(sum, i), vir_arg(sum, 1 - i)};
+  return (aligned_sum){0};
 }
 
 static vir_value *sub_rules(match m) {
@@ -77,14 +80,13 @@ static vir_value *and_rules(match m) {
   if (!vir_is_const(m.y) || m.y->imm == 0)
     return NULL;
   vir_range x = range(m, m.x);
-  uint64_t possible = x.hi ? UINT64_MAX >> __builtin_clzll(x.hi) & ~vir_low_bits(x.zeros) : 0;
+  uint64_t possible = vir_fill_down(x.hi) & ~vir_low_bits(x.zeros);
   if ((possible & ~m.y->imm) == 0)
     return m.x;
-  int term = aligned_term(m, m.x, 64 - (unsigned)__builtin_clzll(m.y->imm));
-  const vir_value *rest = term < 0 ? NULL : vir_arg(m.x, 1 - (uint32_t)term);
+  vir_value *rest = split_sum(m, m.x, m.y->imm).rest;
   /* Only one sum is looked through, so that a long chain of them cannot become deep recursion. */
   if (rest && rest->op != VIR_OP_ADD && rest->op != VIR_OP_AND)
-    return vir_and(m.b, vir_arg(m.x, 1 - (uint32_t)term), m.y);
+    return vir_and(m.b, rest, m.y);
   return merge_constants(m);
 }
 
@@ -98,10 +100,9 @@ static vir_value *shr_rules(match m) {
   if (!vir_is_const(m.y) || m.y->imm >= vir_lane_type(m.x->type)->bits)
     return NULL;
   unsigned count = (unsigned)m.y->imm;
-  int term = aligned_term(m, m.x, count);
-  if (term >= 0 && range(m, vir_arg(m.x, 1 - (uint32_t)term)).hi <= vir_low_bits(count) &&
-      vir_arg(m.x, (uint32_t)term)->op != VIR_OP_ADD)
-    return vir_shr(m.b, vir_arg(m.x, (uint32_t)term), m.y);
+  aligned_sum sum = split_sum(m, m.x, vir_low_bits(count));
+  if (sum.aligned && sum.aligned->op != VIR_OP_ADD && range(m, sum.rest).hi <= vir_low_bits(count))
+    return vir_shr(m.b, sum.aligned, m.y);
   bool undoes_shl = m.x->op == VIR_OP_SHL && vir_arg(m.x, 1) == m.y;
   if (undoes_shl && range(m, vir_arg(m.x, 0)).hi <= vir_identity(VIR_OP_MIN, m.x->type) >> count)
     return vir_arg(m.x, 0);

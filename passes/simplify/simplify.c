@@ -22,11 +22,13 @@ typedef struct expression_key {
   uint64_t args[MOST_SHARED_OPERANDS];
 } expression_key;
 
+static vir_ranges *ranges_of(const vir_builder *b) { return &((simplifier *)b->data)->ranges; }
+
 /* `value`, or the constant that it must be here. */
 static vir_value *settled(vir_builder *b, vir_value *value) {
   if (vir_is_const(value) || !vir_has_range(value->type))
     return value;
-  vir_range range = vir_range_of(&((simplifier *)b->data)->ranges, value);
+  vir_range range = vir_range_of(ranges_of(b), value);
   return range.lo == range.hi ? vir_const(b, value->type, range.lo) : value;
 }
 
@@ -66,16 +68,16 @@ static bool reads_writable(const vir_func *func, const vir_value *inst) {
 
 static vir_value *append(vir_builder *b, const vir_value *inst) {
   vir_value *value = vir_append(b, inst);
-  vir_ranges_define(&((simplifier *)b->data)->ranges, value);
+  vir_ranges_define(ranges_of(b), value);
   return value;
 }
 
 /* An equal op that is visible here, or else a new one. */
 static vir_value *share(vir_builder *b, const vir_value *inst) {
   simplifier *s = b->data;
-  expression_key key = {
-      inst->op, inst->combine, (uintptr_t)inst->type, inst->imm, reads_writable(b->func, inst) ? s->memory_version : 0,
-      {0}};
+  expression_key key = {.op = inst->op, .combine = inst->combine, .type = (uintptr_t)inst->type, .imm = inst->imm};
+  if (reads_writable(b->func, inst))
+    key.memory_version = s->memory_version;
   for (uint32_t i = 0; i < inst->args.count; i++)
     key.args[i] = vir_arg(inst, i)->id;
   if (vir_op_is(inst->op, VIR_COMMUTES) && key.args[0] > key.args[1]) {
@@ -131,7 +133,7 @@ static void simplify_if(vir_rewriter *r, const vir_value *inst) {
   vir_values second = rewrite_arm(r, inst->regions[1]);
   is_empty &= !b->region->first;
   vir_values results = vir_end(b, second);
-  vir_ranges_define(&((simplifier *)r->data)->ranges, op);
+  vir_ranges_define(ranges_of(b), op);
   for (uint32_t i = 0; i < results.count; i++) {
     bool is_choice = is_empty || first.items[i] == second.items[i];
     vir_map_to(r, inst->results.items[i],
@@ -141,7 +143,7 @@ static void simplify_if(vir_rewriter *r, const vir_value *inst) {
 
 /* Replaces a loop that runs never, or exactly once. `args` are its new operands. */
 static bool remove_loop(vir_rewriter *r, const vir_value *loop, vir_values args) {
-  vir_ranges *ranges = &((simplifier *)r->data)->ranges;
+  vir_ranges *ranges = ranges_of(r->b);
   vir_values inits = vir_values_after(args, args.count - loop->results.count);
   vir_range first = vir_range_of(ranges, args.items[0]);
   vir_range second = loop->op == VIR_OP_WHILE ? first : vir_range_of(ranges, args.items[1]);
@@ -164,7 +166,7 @@ static bool never_changes(const vir_value *loop, uint32_t carried) {
 /* Makes a loop from x to x + n count from 0 to n, so that lanes which differ only in x take the same turns. Returns x,
  * or NULL if it leaves the operands as they are. */
 static vir_value *rebase(vir_builder *b, vir_values args) {
-  vir_ranges *ranges = &((simplifier *)b->data)->ranges;
+  vir_ranges *ranges = ranges_of(b);
   vir_value *from = args.items[0];
   if (vir_is_const(from))
     return NULL;

@@ -67,11 +67,13 @@ static vir_value *widen_access(vir_rewriter *r, const vir_value *inst) {
   if (is_uniform(r, index)) /* The last writer wins. */
     return emit_for_lane(r, inst, is_store ? highest_lane(r->b, mask_bits(r->b, mask)) : NULL);
   bool contiguous = vir_is_consecutive(spread_of(r, index));
-  vir_value *args[] = {vir_mapped(r, vir_arg(inst, 0)), contiguous ? vir_mapped(r, index) : wide(r, index), mask,
-                       is_store ? wide(r, vir_arg(inst, 2)) : NULL};
-  static const vir_op ops[2][2] = {{VIR_OP_GATHER, VIR_OP_VLOAD}, {VIR_OP_SCATTER, VIR_OP_VSTORE}};
-  return vir_emit(
-      r->b, (vir_value){.op = ops[is_store][contiguous], .args = {args, 3 + is_store}, .inbounds = inst->inbounds});
+  vir_value *buffer = vir_mapped(r, vir_arg(inst, 0));
+  vir_value *at = contiguous ? vir_mapped(r, index) : wide(r, index);
+  vir_value access = {.op = contiguous ? VIR_OP_VLOAD : VIR_OP_GATHER, .inbounds = inst->inbounds};
+  if (is_store)
+    access.op = contiguous ? VIR_OP_VSTORE : VIR_OP_SCATTER;
+  access.args = is_store ? VIR_VALUES(buffer, at, mask, wide(r, vir_arg(inst, 2))) : VIR_VALUES(buffer, at, mask);
+  return vir_emit(r->b, access);
 }
 
 static vir_value *widen_atomic(vir_rewriter *r, const vir_value *inst) {
