@@ -79,7 +79,17 @@ static value bound(generator *g, bool uniform) {
   }
 }
 
+/* A truth that is made a number and tested again, as in a language without bools. */
+static value retested(generator *g, value truth) {
+  uint32_t if_true = below(g, 3);
+  value number = define(g, U32, truth.uniform, "select %s, %u, %u", truth.name, if_true, below(g, 2));
+  const char *op = one_in(g, 2) ? "eq" : "ne";
+  return compare(g, op, number, literal(U32, below(g, 2)));
+}
+
 value random_condition(generator *g, bool uniform) {
+  if (one_in(g, 20))
+    return retested(g, random_condition(g, uniform));
   if (one_in(g, 5))
     return pick(g, BOOL, uniform);
   if (one_in(g, 6)) {
