@@ -7,10 +7,10 @@ static const vir_pass *const cpu_pipeline[] = {
     /* Down to ops and types that the CPU has, with no lane leaving early. */
     &vir_pass_inline,
     &vir_pass_one_lane,
+    &vir_pass_converge,
+    &vir_pass_lower_quant,
     &vir_pass_legalize_types,
     &vir_pass_lower_flush,
-    CLEAN_UP,
-    &vir_pass_converge,
     CLEAN_UP,
 
     /* From a grid of lanes to a task that runs only the busy ones. */
@@ -48,6 +48,8 @@ static const vir_pass *const cpu_pipeline[] = {
 static const vir_pass *const spirv_pipeline[] = {
     &vir_pass_inline,
     &vir_pass_one_lane,
+    &vir_pass_converge,
+    &vir_pass_lower_quant,
     &vir_pass_legalize_types, /* Down to the target's types. */
     CLEAN_UP,
     NULL,

@@ -8,6 +8,7 @@
 #include "vir/llvm.h"
 #include "vir/module.h"
 #include "vir/pass.h"
+#include "vir/quant.h"
 #include "vir/run.h"
 #include "vir/target.h"
 #include "vir/type.h"

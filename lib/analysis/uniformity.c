@@ -105,6 +105,8 @@ static bool always_varies(const analysis *a, const vir_value *inst) {
 }
 
 static vir_spread op_spread(const analysis *a, const vir_value *inst) {
+  if (a->ranges && (inst->op == VIR_OP_GLOBAL_ID || inst->op == VIR_OP_LOCAL_ID)) /* Among neighbours. */
+    return inst->imm == 0 ? strided(1, vir_trailing_zeros(a->width)) : uniform;
   if (always_varies(a, inst))
     return varying;
   vir_values operands = deciding_operands(inst);
@@ -217,6 +219,16 @@ static void analyze_region(analysis *a, const vir_region *region) {
 
 vir_spread *vir_analyze_workgroup(const vir_func *kernel) {
   analysis a = {.scratch = &kernel->module->context->scratch, .spreads = VIR_SIDE_ARRAY(kernel->body, vir_spread)};
+  analyze_region(&a, kernel->body->region);
+  return a.spreads;
+}
+
+vir_spread *vir_analyze_neighbours(const vir_func *kernel, uint32_t width) {
+  vir_ranges ranges = vir_analyze_ranges(kernel, NULL, NULL);
+  analysis a = {.scratch = &kernel->module->context->scratch,
+                .spreads = VIR_SIDE_ARRAY(kernel->body, vir_spread),
+                .ranges = &ranges,
+                .width = width};
   analyze_region(&a, kernel->body->region);
   return a.spreads;
 }

@@ -20,6 +20,9 @@ static inline bool vir_is_consecutive(vir_spread spread) { return !spread.varies
 /* Over the lanes of a kernel's workgroup, by id. No value has a stride. */
 vir_spread *vir_analyze_workgroup(const vir_func *kernel);
 
+/* Over `width` neighbouring lanes along x, from a multiple of `width`: a power of two that divides the workgroup's. */
+vir_spread *vir_analyze_neighbours(const vir_func *kernel, uint32_t width);
+
 /* Over a gang: `width` lanes of a `lanes` op in a row, starting a multiple of `width` after its first. `width` is a
  * power of two, and a subgroup if the op holds subgroup ops. Sets `spreads`, a side array that starts as zeros, for the
  * values inside the op. */

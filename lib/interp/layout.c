@@ -21,14 +21,21 @@ typedef struct planner {
   const vir_value *unused[VIR_MAX_LANES + 1]; /* By their number of rows: dead values whose rows are free. */
 } planner;
 
-static void note_uses(const vir_value *inst, void *data) {
-  planner *p = data;
-  p->open[inst->parent->depth] = inst;
+static void note_operands(planner *p, const vir_value *inst) {
   for (uint32_t i = 0; i < inst->args.count; i++) {
     const vir_value *arg = vir_arg(inst, i);
     if (!vir_is_const(arg))
       p->lifetimes[arg->id].last_user = p->open[arg->parent->depth];
   }
+}
+
+static void note_uses(const vir_value *inst, void *data) {
+  planner *p = data;
+  const vir_row_link *links = p->layout->store_rows;
+  p->open[inst->parent->depth] = inst;
+  /* The last store of a row does the work of all. */
+  for (const vir_value *user = inst; user && !links[inst->id].goes_on; user = links[user->id].previous)
+    note_operands(p, user);
 }
 
 /* A buffer is an address and a size. */
@@ -121,6 +128,8 @@ const vir_layout *vir_lay_out(vir_map *layouts, const vir_func *func) {
   vir_arena mark = *scratch;
   vir_layout *layout = VIR_NEW(arena, vir_layout, 1);
   *layout = (vir_layout){.func = func, .slots = VIR_NEW(arena, vir_slot, func->body->value_count)};
+
+  layout->store_rows = vir_find_store_rows(arena, func);
 
   planner p = {.layout = layout, .layouts = layouts, .lifetimes = VIR_SIDE_ARRAY(func->body, lifetime)};
   vir_walk(func->body->region, note_uses, &p);

@@ -5,7 +5,7 @@
 #ifndef VIR_INTERP_LAYOUT_H
 #define VIR_INTERP_LAYOUT_H
 
-#include "ir/ir.h"
+#include "analysis/rows.h"
 
 enum {
   VIR_MAX_INTERP_DEPTH = 2048,   /* Regions and calls inside one another. */
@@ -24,6 +24,7 @@ typedef struct vir_slot {
 struct vir_layout {
   const vir_func *func;
   vir_slot *slots; /* By id. */
+  const vir_row_link *store_rows;
   uint32_t rows;
   uint32_t shared_size;
   uint64_t callee_rows; /* The most that the frames of a chain of calls take. */

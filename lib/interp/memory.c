@@ -1,5 +1,6 @@
 /* The ops that make buffers and access them. Memory is little-endian, as every host is. */
 #include "interp/frame.h"
+#include "interp/quant.h"
 #include "interp/scalar.h"
 
 #include <inttypes.h>
@@ -84,11 +85,47 @@ static void atomic(const access *a, uint32_t lane) {
   *vir_elements(a->frame, a->inst, lane) = old;
 }
 
+static uint64_t store_row(const access *a, vir_packed_word word, uint32_t slot, uint32_t lane) {
+  uint64_t values[VIR_MAX_MEMBERS];
+  uint64_t members = 0;
+  for (const vir_value *store = a->inst; store; store = a->frame->layout->store_rows[store->id].previous) {
+    uint32_t member = vir_arg(store, 0)->type->element->member + slot;
+    if (!(members >> member & 1))
+      values[member] = vir_scalar(a->frame, vir_arg(store, 2), lane);
+    members |= UINT64_C(1) << member;
+  }
+  return vir_write_members(word, members, values);
+}
+
+/* For a member of a bit struct, or an element of a quant array. */
+static void quant_access(const access *a, uint32_t lane) {
+  const vir_value *inst = a->inst;
+  if (a->frame->layout->store_rows[inst->id].goes_on)
+    return;
+  uint32_t index = (uint32_t)operand(a, 1, lane, 0);
+  uint32_t slot = index % vir_elements_per_word(a->element);
+  uint32_t member = a->element->member + slot;
+  access words = {a->frame, inst, a->bytes, a->element->element, exists(a, index) ? UINT32_MAX : 0};
+  index /= vir_elements_per_word(a->element);
+  vir_packed_word word = {vir_container_of(a->element), read_part(&words, index, 0),
+                          a->frame->machine->entry->float_mode};
+  if (inst->op == VIR_OP_STORE)
+    write_part(&words, index, 0, store_row(a, word, slot, lane));
+  else if (inst->op == VIR_OP_ATOMIC)
+    write_part(&words, index, 0, vir_add_to_member(word, member, operand(a, 2, lane, 0)));
+  if (inst->op != VIR_OP_STORE)
+    *vir_elements(a->frame, inst, lane) = vir_read_member(word, member);
+}
+
 static void run_access(const vir_frame *f, const vir_value *inst, vir_lanes active) {
   vir_argument buffer = vir_buffer(f, vir_arg(inst, 0));
   const vir_type *element = vir_arg(inst, 0)->type->element;
   access a = {f, inst, buffer.data, element, vir_length_of(element, buffer.size)};
   VIR_EACH_LANE(lane, active) {
+    if (vir_is_packed(element)) {
+      quant_access(&a, lane);
+      continue;
+    }
     switch (vir_ops[inst->op].rule) {
     case VIR_RULE_LOAD:
     case VIR_RULE_STORE: load_or_store(&a, lane); break;
@@ -121,6 +158,7 @@ static vir_argument new_temporary(const vir_frame *f, const vir_value *inst) {
 
 void vir_run_memory_op(const vir_frame *f, const vir_value *inst, vir_lanes active) {
   switch (inst->op) {
+  case VIR_OP_MEMBER:
   case VIR_OP_VIEW: vir_set_buffer(f, inst, vir_buffer(f, vir_arg(inst, 0))); break;
   case VIR_OP_SHARED: vir_set_buffer(f, inst, new_shared(f, inst)); break;
   case VIR_OP_ALLOC: vir_set_buffer(f, inst, new_temporary(f, inst)); break;

@@ -143,6 +143,7 @@ struct vir_func {
   uint32_t workgroup[3];
   uint32_t max_grid[3]; /* Workgroups from this id on do not run. 0 is no bound. */
   uint32_t min_lanes;   /* An inferred grid has at least this many lanes. */
+  uint32_t merged;      /* Each lane does the work of this many along x, as which it counts in a grid. */
   uint32_t grain;       /* Of a task: each span starts at a multiple of it. */
   bool serial;          /* Of a task: its spans must run one after another. */
   unsigned float_mode;
@@ -183,6 +184,11 @@ const char *vir_func_kind_name(vir_func_kind kind);
 
 static inline uint32_t vir_workgroup_lanes(const vir_func *func) {
   return func->workgroup[0] * func->workgroup[1] * func->workgroup[2];
+}
+
+/* The workgroup size by which grids are inferred and limited. */
+static inline uint32_t vir_nominal_size(const vir_func *func, int axis) {
+  return func->workgroup[axis] * (axis == 0 ? func->merged : 1);
 }
 
 static inline vir_value *vir_arg(const vir_value *inst, uint32_t index) { return inst->args.items[index]; }

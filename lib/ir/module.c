@@ -57,6 +57,7 @@ vir_func *vir_func_new(vir_module *module, vir_func_kind kind, const char *name,
                      .name = vir_format(&module->arena, "%s", name),
                      .loc = loc,
                      .workgroup = {1, 1, 1},
+                     .merged = 1,
                      .grain = 1};
   *(module->last ? &module->last->next : &module->first) = func;
   module->last = func;
@@ -87,7 +88,7 @@ const char *vir_func_kind_name(vir_func_kind kind) {
 }
 
 const vir_value *vir_buffer_root(const vir_value *buffer) {
-  while (buffer->op == VIR_OP_VIEW)
+  while (buffer->op == VIR_OP_VIEW || buffer->op == VIR_OP_MEMBER)
     buffer = vir_arg(buffer, 0);
   return buffer;
 }

@@ -34,13 +34,16 @@ const vir_type *vir_int_type(uint64_t bits, bool is_signed) {
   return NULL;
 }
 
-static const vir_type *intern(vir_context *context, vir_type type) {
+const vir_type *vir_intern_type(vir_context *context, vir_type type) {
   size_t length = strlen(type.name);
   void **slot = vir_map_slot(&context->arena, &context->types, type.name, length);
   if (!*slot) {
     vir_type *copy = VIR_NEW(&context->arena, vir_type, 1);
     *copy = type;
     copy->name = vir_copy_bytes(&context->arena, type.name, length);
+    if (type.members)
+      copy->members = memcpy(VIR_NEW(&context->arena, vir_member, type.member_count), type.members,
+                             type.member_count * sizeof(vir_member));
     *slot = copy;
   }
   return *slot;
@@ -50,7 +53,7 @@ const vir_type *vir_vector_type(vir_context *context, const vir_type *element, u
   if (lanes == 1)
     return element;
   const char *name = vir_format(&context->scratch, "%sx%u", element->name, lanes);
-  return intern(
+  return vir_intern_type(
       context,
       (vir_type){
           .kind = VIR_TYPE_VECTOR, .name = name, .bits = element->bits * lanes, .lanes = lanes, .element = element});
@@ -58,7 +61,7 @@ const vir_type *vir_vector_type(vir_context *context, const vir_type *element, u
 
 const vir_type *vir_buffer_type(vir_context *context, const vir_type *element) {
   const char *name = vir_format(&context->scratch, "%s[]", element->name);
-  return intern(context, (vir_type){.kind = VIR_TYPE_BUFFER, .name = name, .lanes = 1, .element = element});
+  return vir_intern_type(context, (vir_type){.kind = VIR_TYPE_BUFFER, .name = name, .lanes = 1, .element = element});
 }
 
 static const char *sharing_name(vir_arena *arena, vir_sharing sharing) {
@@ -76,32 +79,30 @@ const vir_type *vir_quantized_type(vir_context *context, const vir_type *storage
   vir_arena *scratch = &context->scratch;
   const char *name = vir_format(scratch, "quantized<%s, scale %s, zero_point %s>", storage->name,
                                 sharing_name(scratch, scale), sharing_name(scratch, zero_point));
-  return intern(context, (vir_type){.kind = VIR_TYPE_QUANTIZED,
-                                    .name = name,
-                                    .bits = storage->bits,
-                                    .lanes = 1,
-                                    .element = storage,
-                                    .scale = scale,
-                                    .zero_point = zero_point});
+  return vir_intern_type(context, (vir_type){.kind = VIR_TYPE_QUANTIZED,
+                                             .name = name,
+                                             .bits = storage->bits,
+                                             .lanes = 1,
+                                             .element = storage,
+                                             .scale = scale,
+                                             .zero_point = zero_point});
 }
 
 const vir_type *vir_opaque_type(vir_context *context, const char *label, uint64_t bits) {
   const char *name = vir_format(&context->scratch, "opaque<%s, %" PRIu64 ">", label, bits);
-  return intern(context, (vir_type){.kind = VIR_TYPE_OPAQUE, .name = name, .bits = bits, .lanes = 1});
+  return vir_intern_type(context, (vir_type){.kind = VIR_TYPE_OPAQUE, .name = name, .bits = bits, .lanes = 1});
 }
 
 uint64_t vir_size_of(const vir_type *element, uint32_t count) {
   uint64_t bits = 0;
+  uint32_t per_word = vir_elements_per_word(element);
+  count = count / per_word + (count % per_word != 0);
   return __builtin_mul_overflow(element->bits, count, &bits) ? UINT64_MAX : bits / 8 + (bits % 8 != 0);
 }
 
 uint32_t vir_length_of(const vir_type *element, size_t size) {
-  return element->bits ? (uint32_t)((uint64_t)size * 8 / element->bits) : 0;
+  uint64_t count = element->bits ? (uint64_t)size * 8 / element->bits : 0;
+  if (element->kind == VIR_TYPE_QUANT_ARRAY)
+    return (uint32_t)VIR_MIN(count * element->member_count, VIR_MAX_ARRAY_LENGTH);
+  return (uint32_t)count;
 }
-
-vir_type_kind vir_type_get_kind(const vir_type *type) { return type->kind; }
-const char *vir_type_get_name(const vir_type *type) { return type->name; }
-uint64_t vir_type_get_bits(const vir_type *type) { return type->bits; }
-bool vir_type_is_signed(const vir_type *type) { return type->is_signed; }
-uint32_t vir_type_get_lanes(const vir_type *type) { return type->lanes; }
-const vir_type *vir_type_get_element(const vir_type *type) { return type->element; }

@@ -3,7 +3,7 @@
 #define VIR_IR_TYPE_H
 
 #include "support/context.h"
-#include "vir/type.h"
+#include "vir/quant.h"
 
 enum { VIR_MAX_LANES = 256 };
 
@@ -18,10 +18,20 @@ struct vir_type {
   const char *name;
   uint64_t bits;
   bool is_signed;
-  uint32_t lanes;          /* 1 for all but vectors. */
-  const vir_type *element; /* Of a vector or a buffer; the storage of a quantized type. */
-  vir_sharing scale, zero_point;
+  uint32_t lanes;                /* 1 for all but vectors. */
+  const vir_type *element;       /* See vir_type_get_element. */
+  vir_sharing scale, zero_point; /* Of a quantized type. */
+
+  double step;               /* The scale of a quant fixed. */
+  uint32_t exponent_bits;    /* Of a quant float. */
+  const vir_member *members; /* Of a bit struct or a quant array. */
+  uint32_t member_count;
+  const vir_type *container; /* Of a VIR_TYPE_MEMBER: the bit struct, and the member's index. */
+  uint32_t member;
 };
+
+/* The context's type of that name. If there is none yet, it is a copy of `type`. */
+const vir_type *vir_intern_type(vir_context *context, vir_type type);
 
 extern const vir_type vir_void, vir_bool;
 extern const vir_type vir_u4, vir_u8, vir_u16, vir_u32, vir_u64, vir_i4, vir_i8, vir_i16, vir_i32, vir_i64;
@@ -60,6 +70,31 @@ static inline bool vir_is_arithmetic(const vir_type *type) {
 
 /* All the bits of one lane. A lane's value is held in a uint64_t with zeros above them, whatever its sign. */
 static inline uint64_t vir_lane_mask(const vir_type *type) { return UINT64_MAX >> (64 - vir_lane_type(type)->bits); }
+
+static inline bool vir_is_quant(const vir_type *type) {
+  return type->kind == VIR_TYPE_QUANT_INT || type->kind == VIR_TYPE_QUANT_FIXED || type->kind == VIR_TYPE_QUANT_FLOAT;
+}
+
+/* Whether the type describes a word of quant types. Like those, it is only in memory: no value has it. */
+static inline bool vir_is_packed(const vir_type *type) { return type->members || type->container; }
+
+/* The bit struct or quant array whose members a buffer of `element`s gives, or NULL. */
+static inline const vir_type *vir_container_of(const vir_type *element) {
+  return element->kind == VIR_TYPE_QUANT_ARRAY ? element : element->container;
+}
+
+/* The type of what is loaded from and stored to a buffer of `element`s. */
+static inline const vir_type *vir_accessed_type(const vir_type *element) {
+  const vir_type *container = vir_container_of(element);
+  return container ? container->members[element->member].type->element : element;
+}
+
+static inline uint32_t vir_elements_per_word(const vir_type *element) {
+  return element->kind == VIR_TYPE_QUANT_ARRAY ? element->member_count : 1;
+}
+
+/* The most elements in a buffer of quant arrays. */
+#define VIR_MAX_ARRAY_LENGTH (UINT32_C(1) << 31)
 
 /* The bytes that `count` elements take, and the whole elements in `size` bytes (0 if their size is unknown). */
 uint64_t vir_size_of(const vir_type *element, uint32_t count);

@@ -2,6 +2,8 @@
 
 #include "ir/dot.h"
 
+#include "ir/quant.h"
+
 #include <inttypes.h>
 
 /* The op under the rule. */
@@ -37,14 +39,14 @@ static void need_count(subject s, uint32_t count) {
 }
 
 static bool is_primitive(const vir_type *type) { return vir_is_bool(type) || vir_is_int(type) || vir_is_float(type); }
-static bool is_data(const vir_type *type) { return is_primitive(type) || type->kind == VIR_TYPE_QUANTIZED; }
+bool vir_is_data(const vir_type *type) { return is_primitive(type) || type->kind == VIR_TYPE_QUANTIZED; }
 static bool is_integer(const vir_type *type) { return vir_is_arithmetic(type) && vir_is_int(type); }
 static bool is_vector(const vir_type *type) { return type->kind == VIR_TYPE_VECTOR; }
 
 bool vir_is_storable(const vir_type *type) {
   if (is_vector(type))
     return type->element->bits >= 8;
-  return type->kind == VIR_TYPE_OPAQUE || (is_data(type) && !vir_is_bool(type));
+  return type->kind == VIR_TYPE_OPAQUE || vir_is_packed(type) || (vir_is_data(type) && !vir_is_bool(type));
 }
 
 static const vir_type *with_lanes(subject s, const vir_type *element, const vir_type *like) {
@@ -52,7 +54,7 @@ static const vir_type *with_lanes(subject s, const vir_type *element, const vir_
 }
 
 static const vir_type *need_data(subject s, uint32_t index) {
-  return need(s, index, is_data(operand(s, index)), "a value");
+  return need(s, index, vir_is_data(operand(s, index)), "a value");
 }
 static const vir_type *need_vector(subject s, uint32_t index) {
   return need(s, index, is_vector(operand(s, index)), "a vector");
@@ -126,7 +128,7 @@ static const vir_type *convert_type(subject s) {
 static const vir_type *bitcast_type(subject s) {
   const vir_type *from = need_data(s, 0);
   const vir_type *to = s.inst->type;
-  if (!is_data(to) || from->lanes != to->lanes || from->bits != to->bits)
+  if (!vir_is_data(to) || from->lanes != to->lanes || from->bits != to->bits)
     REFUSE(s, "keeps the lanes and their width, which differ between %s and %s", from->name, to->name);
   return to;
 }
@@ -159,10 +161,28 @@ static void need_writable(subject s, uint32_t index) {
     REFUSE(s, "writes to '%s', which is an 'in' buffer\nnote: declare it 'inout'", root->name);
 }
 
-/* Returns the element type. */
+static const vir_type *member_type(subject s) {
+  const vir_type *bit_struct = need_buffer(s, 0);
+  need(s, 0, bit_struct->kind == VIR_TYPE_BIT_STRUCT, "a buffer of bit structs");
+  need_type(s, 1, &vir_u32);
+  const vir_value *index = vir_arg(s.inst, 1);
+  if (!vir_is_const(index) || index->imm >= bit_struct->member_count)
+    REFUSE(s, "needs a literal from 0 to %u, for the members of %s", bit_struct->member_count - 1, bit_struct->name);
+  uint64_t users = bit_struct->members[index->imm].users;
+  if (users)
+    REFUSE(s, "%" PRIu64 " is an exponent\nnote: the digits of its float are member %d", index->imm,
+           __builtin_ctzll(users));
+  vir_context *context = s.func->module->context;
+  return vir_buffer_type(context, vir_member_type(context, bit_struct, (uint32_t)index->imm));
+}
+
+/* Returns the type of the value that is read or written. */
 static const vir_type *access(subject s, const vir_type *index_type) {
-  const vir_type *element = need_buffer(s, 0);
-  need(s, 0, is_data(element), "a buffer of numbers");
+  const vir_type *element = vir_accessed_type(need_buffer(s, 0));
+  if (element->kind == VIR_TYPE_BIT_STRUCT)
+    REFUSE(s, "cannot reach a whole bit struct\nnote: take a 'member' of the buffer, or a 'view' of it as %s[]",
+           element->element->name);
+  need(s, 0, vir_is_data(element), "a buffer of numbers");
   need_type(s, 1, index_type);
   if (vir_op_is(s.inst->op, VIR_WRITES))
     need_writable(s, 0);
@@ -171,7 +191,10 @@ static const vir_type *access(subject s, const vir_type *index_type) {
 
 static const vir_type *atomic_type(subject s) {
   const vir_type *element = access(s, &vir_u32);
-  need(s, 0, is_integer(element) && !is_vector(element), "a buffer of integers of 8 bits or more");
+  bool is_quant = vir_is_packed(need_buffer(s, 0));
+  if (is_quant && (s.inst->op != VIR_OP_ATOMIC || s.inst->combine != VIR_OP_ADD))
+    REFUSE(s, "cannot work on a quant type\nnote: their only atomic is %s", "atomic.add");
+  need(s, 0, is_quant || (is_integer(element) && !is_vector(element)), "a buffer of integers of 8 bits or more");
   for (uint32_t i = 2; i < s.inst->args.count; i++)
     need_type(s, i, element);
   return s.inst->op == VIR_OP_ATOMIC ? combined(s, element) : element;
@@ -181,7 +204,7 @@ static const vir_type *vector_access(subject s) {
   const vir_type *mask = need(s, 2, is_vector(operand(s, 2)) && vir_is_bool(operand(s, 2)), "a vector of bools");
   bool contiguous = s.inst->op == VIR_OP_VLOAD || s.inst->op == VIR_OP_VSTORE;
   const vir_type *element = access(s, contiguous ? &vir_u32 : with_lanes(s, &vir_u32, mask));
-  need(s, 0, is_primitive(element) && !is_vector(element) && element->bits >= 8,
+  need(s, 0, is_primitive(need_buffer(s, 0)) && !is_vector(element) && element->bits >= 8,
        "a buffer of scalars of 8 bits or more");
   return with_lanes(s, element, mask);
 }
@@ -247,8 +270,7 @@ static const vir_type *apply_rule(subject s) {
   const vir_type *given = s.inst->type;
   vir_rule rule = vir_ops[s.inst->op].rule;
   switch (rule) {
-  case VIR_RULE_GIVEN:
-    return need_result(s, given->kind != VIR_TYPE_BUFFER && given->kind != VIR_TYPE_OPAQUE, "a value");
+  case VIR_RULE_GIVEN: return need_result(s, given == &vir_void || vir_is_data(given), "a value");
   case VIR_RULE_NUMBER:
   case VIR_RULE_INT:
   case VIR_RULE_BITS:
@@ -275,6 +297,7 @@ static const vir_type *apply_rule(subject s) {
   case VIR_RULE_FLOAT_DOT: return vir_dot_type(s.func, s.inst);
   case VIR_RULE_LEN: need_buffer(s, 0); return &vir_u32;
   case VIR_RULE_VIEW: need_buffer(s, 0); return need_buffer_result(s);
+  case VIR_RULE_MEMBER: return member_type(s);
   case VIR_RULE_NEW: return new_buffer_type(s);
   case VIR_RULE_LOAD: return access(s, &vir_u32);
   case VIR_RULE_STORE: need_type(s, 2, access(s, &vir_u32)); break;

@@ -121,11 +121,16 @@ static void verify_param(const vir_func *func, const vir_param *param) {
   const vir_param_info *info = &param->info;
   if (info->role == VIR_ROLE_SCALAR) {
     bool is_plain = info->type->lanes == 1 && (vir_is_bool(info->type) || vir_is_arithmetic(info->type));
-    if (func->kind == VIR_FUNC ? info->type->bits == 0 || info->type->kind == VIR_TYPE_OPAQUE : !is_plain)
+    if (func->kind == VIR_FUNC ? !vir_is_data(info->type) : !is_plain)
       VIR_REFUSE(func, param, "parameter '%s' of a %s cannot be %s", info->name, vir_func_kind_name(func->kind),
                  info->type->name);
     return;
   }
+  if (vir_is_quant(info->type))
+    VIR_REFUSE(func, param,
+               "buffer '%s' holds %s, which has no word to lie in\nnote: put it in a bit struct, such as bits32(%s), "
+               "or in a quant array",
+               info->name, info->type->name, info->type->name);
   if (!vir_is_storable(info->type))
     VIR_REFUSE(func, param, "buffer '%s' cannot hold %s", info->name, info->type->name);
   if (func->kind == VIR_FUNC && info->count)
@@ -147,7 +152,7 @@ static bool is_new_name(vir_context *context, vir_map *names, const char *name) 
 }
 
 static void verify_signature(const vir_func *func) {
-  uint64_t lanes = 1;
+  uint64_t lanes = func->merged;
   for (int axis = 0; axis < 3; axis++)
     lanes = VIR_MIN(lanes * func->workgroup[axis], UINT32_MAX);
   if (lanes == 0 || lanes > VIR_MAX_WORKGROUP)

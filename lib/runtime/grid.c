@@ -23,8 +23,8 @@ static uint32_t least_side(uint32_t count, unsigned axes) {
 void vir_infer_grid(uint32_t grid[3], const vir_func *kernel, uint32_t lanes) {
   unsigned axes = 0;
   for (int axis = 0; axis < 3; axis++)
-    axes += kernel->workgroup[axis] > 1;
-  uint32_t side = least_side((VIR_MAX(lanes, 1) - 1) / vir_workgroup_lanes(kernel) + 1, axes);
+    axes += vir_nominal_size(kernel, axis) > 1;
+  uint32_t side = least_side((VIR_MAX(lanes, 1) - 1) / (vir_workgroup_lanes(kernel) * kernel->merged) + 1, axes);
   for (int axis = 0; axis < 3; axis++)
-    grid[axis] = kernel->workgroup[axis] > 1 || (axes == 0 && axis == 0) ? side : 1;
+    grid[axis] = vir_nominal_size(kernel, axis) > 1 || (axes == 0 && axis == 0) ? side : 1;
 }

@@ -96,10 +96,10 @@ static void launch_kernel(const invocation *call, const vir_func *kernel, const 
     default_grid(launch.grid, call, kernel);
   for (int axis = 0; axis < 3; axis++) {
     uint32_t groups = launch.grid[axis];
-    if ((uint64_t)groups * kernel->workgroup[axis] > VIR_MAX_GRID_LANES)
+    if ((uint64_t)groups * vir_nominal_size(kernel, axis) > VIR_MAX_GRID_LANES)
       vir_fail_at(&kernel->module->source, loc, VIR_ERROR_INPUT,
                   "the grid of '%s' has %u workgroups of %u lanes along %c; the limit is %u lanes", kernel->name,
-                  groups, kernel->workgroup[axis], "xyz"[axis], VIR_MAX_GRID_LANES);
+                  groups, vir_nominal_size(kernel, axis), "xyz"[axis], VIR_MAX_GRID_LANES);
     launch.groups[axis] = kernel->max_grid[axis] ? VIR_MIN(groups, kernel->max_grid[axis]) : groups;
   }
   vir_device *device = call->executable->device;

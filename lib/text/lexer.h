@@ -25,6 +25,8 @@ typedef struct vir_token {
 typedef struct vir_lexer {
   const vir_source *source; /* Its text ends in a NUL. */
   vir_token token;          /* The next to be taken. */
+  const vir_map *aliases;   /* The types that `type` has named, or NULL. */
+  unsigned type_depth;
 } vir_lexer;
 
 vir_lexer vir_lexer_start(const vir_source *source);

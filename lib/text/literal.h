@@ -2,11 +2,11 @@
 #ifndef VIR_TEXT_LITERAL_H
 #define VIR_TEXT_LITERAL_H
 
-#include "ir/type.h"
+#include "ir/typing.h"
 #include "vir/literal.h"
 
 /* Whether the type has literals: a bool, a number, a vector of them, or a quantized code. */
-static inline bool vir_has_literals(const vir_type *type) { return type->bits && type->kind != VIR_TYPE_OPAQUE; }
+static inline bool vir_has_literals(const vir_type *type) { return vir_is_data(type); }
 
 /* Narrower floats and quantized codes are written by their bits. */
 static inline bool vir_has_decimals(const vir_type *type) { return type->kind == VIR_TYPE_FLOAT && type->bits >= 16; }

@@ -74,6 +74,14 @@ static const vir_type *parse_primitive(vir_lexer *lexer) {
 }
 
 const vir_type *vir_parse_element_type(vir_lexer *lexer) {
+  const vir_type *type = lexer->aliases ? vir_map_get(lexer->aliases, lexer->token.start, lexer->token.length) : NULL;
+  if (type) {
+    vir_take(lexer);
+    return type;
+  }
+  type = vir_parse_quant_type(lexer);
+  if (type)
+    return type;
   if (vir_accept(lexer, "void"))
     return &vir_void;
   if (vir_accept(lexer, "quantized"))
@@ -94,6 +102,19 @@ const vir_type *vir_type_named(vir_context *context, const char *text) {
   const vir_type *type = vir_parse_type(&lexer);
   vir_lexer_end_piece(&lexer);
   return type;
+}
+
+void vir_parse_alias(vir_lexer *lexer, vir_map *aliases) {
+  vir_token name = vir_take_kind(lexer, VIR_TOKEN_WORD, "a name for the type");
+  /* Which keeps it from hiding a type of the language, today or later. */
+  if (*name.start < 'A' || *name.start > 'Z')
+    VIR_SYNTAX_ERROR(lexer, name.loc, "the name of a type starts with a capital letter, and '%.*s' does not",
+                     VIR_SHOW(name));
+  if (vir_map_get(aliases, name.start, name.length))
+    VIR_SYNTAX_ERROR(lexer, name.loc, "two types are called '%.*s'", VIR_SHOW(name));
+  vir_expect(lexer, "=");
+  const vir_type *type = vir_parse_element_type(lexer);
+  *vir_map_slot(&lexer->source->context->scratch, aliases, name.start, name.length) = (void *)type;
 }
 
 typedef struct type_request {
@@ -193,13 +214,14 @@ static unsigned parse_float_mode(vir_lexer *lexer) {
 }
 
 void vir_parse_func_attributes(vir_lexer *lexer, vir_func *func) {
-  enum { WORKGROUP, MAX_GRID, MIN_LANES, GRAIN, SERIAL, FLOAT };
-  vir_keywords names = KEYWORDS("workgroup", "max_grid", "min_lanes", "grain", "serial", "float");
+  enum { WORKGROUP, MAX_GRID, MIN_LANES, MERGED, GRAIN, SERIAL, FLOAT };
+  vir_keywords names = KEYWORDS("workgroup", "max_grid", "min_lanes", "merged", "grain", "serial", "float");
   for (unsigned seen = 0; lexer->token.kind == VIR_TOKEN_WORD;) {
     switch (take_attribute(lexer, names, &seen)) {
     case WORKGROUP: parse_extent(lexer, func->workgroup); break;
     case MAX_GRID: parse_extent(lexer, func->max_grid); break;
     case MIN_LANES: func->min_lanes = number_argument(lexer, UINT32_MAX); break;
+    case MERGED: func->merged = number_argument(lexer, VIR_MAX_WORKGROUP); break;
     case GRAIN: func->grain = number_argument(lexer, UINT32_MAX); break;
     case SERIAL: func->serial = true; break;
     default: func->float_mode = parse_float_mode(lexer); break;

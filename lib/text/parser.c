@@ -351,6 +351,12 @@ void vir_parse_text(vir_module *module, const char *text, size_t size) {
   module->source.size = size;
   vir_lexer lexer = vir_lexer_start(&module->source);
   parser p = {.lexer = &lexer, .module = module, .scratch = &module->context->scratch};
-  while (lexer.token.kind != VIR_TOKEN_END)
-    parse_func(&p);
+  vir_map aliases = {0};
+  lexer.aliases = &aliases;
+  while (lexer.token.kind != VIR_TOKEN_END) {
+    if (vir_accept(&lexer, "type"))
+      vir_parse_alias(&lexer, &aliases);
+    else
+      parse_func(&p);
+  }
 }

@@ -2,6 +2,7 @@
 #ifndef VIR_TEXT_PARSER_H
 #define VIR_TEXT_PARSER_H
 
+#include "ir/quant.h"
 #include "text/syntax.h"
 
 /* A type that is not a buffer's. */
@@ -10,6 +11,13 @@ const vir_type *vir_parse_element_type(vir_lexer *lexer);
 const vir_type *vir_parse_type(vir_lexer *lexer);
 /* The same from a string that holds nothing else. */
 const vir_type *vir_type_named(vir_context *context, const char *text);
+
+/* A quant type, a bit struct or a quant array. NULL if none starts here. */
+const vir_type *vir_parse_quant_type(vir_lexer *lexer);
+/* vir_quant_fixed_type, with the scale spelled as a literal. */
+const vir_type *vir_spell_quant_fixed(vir_site site, const vir_type *digits, const vir_type *compute, double scale);
+/* What follows the word `type`. The name is added to `aliases`. */
+void vir_parse_alias(vir_lexer *lexer, vir_map *aliases);
 
 /* A function's declared results. The IR keeps them only as what its body yields. */
 typedef VIR_LIST(const vir_type *) vir_result_types;

@@ -301,6 +301,8 @@ static void print_func_attributes(printer *p, const vir_func *func) {
     print(p, " max_grid(%u, %u, %u)", func->max_grid[0], func->max_grid[1], func->max_grid[2]);
   if (func->min_lanes)
     print(p, " min_lanes(%u)", func->min_lanes);
+  if (func->merged != 1)
+    print(p, " merged(%u)", func->merged);
   if (func->kind == VIR_TASK || func->grain != 1)
     print(p, " grain(%u)", func->grain);
   if (func->serial)

@@ -114,7 +114,7 @@ static const vir_type *asked_type(vir_context *context, const vir_value *inst, c
   case VIR_RULE_SPLAT: return inst->type->element;
   case VIR_RULE_INSERT:
   case VIR_RULE_STORE:
-  case VIR_RULE_ATOMIC: return index >= 2 ? known[0]->element : NULL;
+  case VIR_RULE_ATOMIC: return index >= 2 && known[0]->element ? vir_accessed_type(known[0]->element) : NULL;
   case VIR_RULE_VSTORE: return index == 3 ? stored_vector(context, known[0], known[2]) : NULL;
   case VIR_RULE_YIELD: return type_at(vir_yield_pattern(inst->parent), index);
   case VIR_RULE_CALL: return inst->callee->body ? type_at(inst->callee->body->region->params, index) : NULL;

@@ -154,11 +154,11 @@ static bytes load_list(vir_context *context, const binding *b) {
 
 static size_t size_of_zeros(const binding *b) {
   uint64_t count = b->source.text ? tool_number("--size", b->source.text, 0, UINT32_MAX) : b->param->count;
-  uint64_t bits = 0;
-  if (__builtin_mul_overflow(count, vir_type_get_bits(b->param->type), &bits) || bits > 8 * VIR_MAX_BUFFER_SIZE)
+  uint64_t size = vir_type_get_buffer_size(b->param->type, (uint32_t)count);
+  if (size > VIR_MAX_BUFFER_SIZE)
     tool_fail(EXIT_REFUSED, "%" PRIu64 " elements of '%s' pass the limit of %zu bytes", count, b->param->name,
               VIR_MAX_BUFFER_SIZE);
-  return (bits + 7) / 8;
+  return size;
 }
 
 static void fill(const binding *b, vir_argument argument) {
