@@ -41,9 +41,9 @@ class Measurement:
 
 
 def time_command(command: Sequence[str | Path], environment: Mapping[str, str] | None = None) -> Timing:
-    """Runs a command that prints the fields of a Timing as JSON."""
+    """Runs a command that prints the fields of a Timing as JSON, on its last line."""
     done = subprocess.run(command, env={**os.environ, **(environment or {})}, stdout=subprocess.PIPE, check=True)
-    times = json.loads(done.stdout)
+    times = json.loads(done.stdout.splitlines()[-1])
     return Timing(times["run_ms"], times["compile_ms"])
 
 
@@ -52,10 +52,25 @@ def time_vir(settings: Settings, *arguments: str | Path) -> Timing:
     return time_command([ROOT / "build/bin/vir-run", *arguments, *options])
 
 
+def peer_folder(name: str) -> Path:
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("VIR_PREFIX") or cache / "vir").absolute() / name
+
+
+def install_python_peer(name: str, packages: Sequence[str]) -> Path:
+    """Gives the Python of a virtual environment that holds the packages, and makes it on first use."""
+    folder = peer_folder(name)
+    if not (folder / "installed").exists():
+        print(f"bench: installing {' '.join(packages)} in {folder}", file=sys.stderr)
+        subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
+        subprocess.run([folder / "bin/pip", "install", "--quiet", *packages], stdout=sys.stderr, check=True)
+        (folder / "installed").touch()
+    return folder / "bin/python"
+
+
 def install_peer(name: str, packages: Sequence[str]) -> Path | None:
     """Gives the conda prefix that holds the packages, and makes it on first use. None if there is no conda tool."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    prefix = Path(os.environ.get("VIR_PREFIX") or cache / "vir").absolute() / name
+    prefix = peer_folder(name)
     if (prefix / "bin/python").exists():
         return prefix
     tools = ["micromamba", "mamba", "conda", os.environ.get("MAMBA_EXE", ""), os.environ.get("CONDA_EXE", "")]
