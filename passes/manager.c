@@ -88,10 +88,11 @@ static void run_named(void *data) {
 }
 
 vir_status vir_module_run_passes(vir_module *module, const char *passes, const vir_pass_options *options) {
-  vir_target host = vir_host_target();
+
   manager m = {.module = module, .names = passes};
   vir_read_versioned(&m.options, sizeof m.options, options);
-  if (!m.options.target)
-    m.options.target = &host;
+  vir_target target = m.options.target ? *m.options.target : vir_host_target();
+  target.needs_native_dots = m.options.native_dots;
+  m.options.target = &target;
   return vir_try(module->context, run_named, &m);
 }

@@ -5,10 +5,12 @@
 
 static const vir_pass *const cpu_pipeline[] = {
     /* Down to ops and types that the CPU has, with no lane leaving early. */
+    &vir_pass_check_dot,
     &vir_pass_inline,
     &vir_pass_one_lane,
     &vir_pass_converge,
     &vir_pass_lower_quant,
+    &vir_pass_lower_dot,
     &vir_pass_legalize_types,
     &vir_pass_lower_flush,
     CLEAN_UP,
@@ -46,10 +48,12 @@ static const vir_pass *const cpu_pipeline[] = {
 
 /* The lanes stay lanes. */
 static const vir_pass *const spirv_pipeline[] = {
+    &vir_pass_check_dot,
     &vir_pass_inline,
     &vir_pass_one_lane,
     &vir_pass_converge,
     &vir_pass_lower_quant,
+    &vir_pass_lower_dot,
     &vir_pass_legalize_types, /* Down to the target's types. */
     CLEAN_UP,
     NULL,

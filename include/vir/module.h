@@ -2,6 +2,7 @@
 #ifndef VIR_MODULE_H
 #define VIR_MODULE_H
 
+#include "vir/target.h"
 #include "vir/type.h"
 
 typedef struct vir_module vir_module;
@@ -13,8 +14,11 @@ typedef struct vir_read_options {
   size_t size;         /* sizeof(vir_read_options); new fields are only appended. */
   const char *name;    /* Shown in diagnostics; NULL means "<input>". */
   uint32_t first_line; /* The number of the text's first line, if it is part of a larger file; 0 means 1. */
+  /* May be NULL. A dot product that breaks a type rule and also lacks a capability of this target is refused for
+   * whichever SPIR-V's validator would name. */
+  const vir_target *dot_target;
 } vir_read_options;
-#define VIR_READ_OPTIONS_INIT {sizeof(vir_read_options), NULL, 0}
+#define VIR_READ_OPTIONS_INIT {sizeof(vir_read_options), NULL, 0, NULL}
 
 /* The most bytes that vir_module_read takes. */
 #define VIR_MAX_INPUT_SIZE ((size_t)64 << 20)

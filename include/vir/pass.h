@@ -13,8 +13,9 @@ typedef struct vir_pass_options {
   const vir_target *target;   /* NULL means the host CPU. */
   vir_pass_observer observer; /* May be NULL. */
   void *data;                 /* For the observer. */
+  bool native_dots;           /* Makes the remarks of check-dot errors. */
 } vir_pass_options;
-#define VIR_PASS_OPTIONS_INIT {sizeof(vir_pass_options), NULL, NULL, NULL}
+#define VIR_PASS_OPTIONS_INIT {sizeof(vir_pass_options), NULL, NULL, NULL, false}
 
 /* Runs `passes`, a list of names separated by commas, and verifies the module after each. The name "pipeline" stands
  * for all that the target's emitter needs. An unknown name is VIR_ERROR_USAGE, and then no pass has run. After any

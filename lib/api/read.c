@@ -40,6 +40,7 @@ static void read_module(void *data) {
   reading *r = data;
   vir_module_new(&r->module, r->context, r->options.name ? r->options.name : "<input>");
   r->module->source.first_line = VIR_MAX(r->options.first_line, 1);
+  r->module->dot_target = r->options.dot_target;
   if (r->size == 0)
     REFUSE(r, "the input is empty");
   if (r->size > VIR_MAX_INPUT_SIZE)

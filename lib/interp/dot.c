@@ -51,3 +51,40 @@ static uint64_t float_dot(const vir_frame *f, const vir_value *dot, uint32_t lan
 uint64_t vir_eval_dot(const vir_frame *f, const vir_value *dot, uint32_t lane) {
   return vir_is_int_dot(dot->op) ? int_dot(f, dot, lane) : float_dot(f, dot, lane);
 }
+
+/* The madd ops */
+
+/* Of the components of `width` bits, between bits `first` and `end` of the words in `args`. */
+static int64_t sum_of_products(const uint64_t *args, uint32_t width, bool a_is_signed, bool b_is_signed, uint32_t first,
+                               uint32_t end) {
+  uint64_t sum = 0;
+  for (uint32_t at = first; at < end; at += width)
+    sum += extended(args[0] >> at, width, a_is_signed) * extended(args[1] >> at, width, b_is_signed);
+  return (int64_t)sum;
+}
+
+static uint32_t clamped_pair(const uint64_t *args, uint32_t first) {
+  int64_t sum = sum_of_products(args, 8, false, true, first, first + 16);
+  return (uint32_t)(uint16_t)VIR_MAX(VIR_MIN(sum, INT16_MAX), INT16_MIN) << first;
+}
+
+static uint64_t bf16_fma(uint64_t a, uint64_t b, uint64_t c) {
+  return vir_eval_lane(VIR_OP_FMA, &vir_f32, &vir_f32, (uint64_t[]){a << 16, b << 16, c}, VIR_FLOAT_FLUSH);
+}
+
+uint32_t vir_eval_madd(vir_op op, const uint64_t *args) {
+  switch (op) {
+  case VIR_OP_MADD4_SS: return (uint32_t)args[2] + (uint32_t)sum_of_products(args, 8, true, true, 0, 32);
+  case VIR_OP_MADD4_UU: return (uint32_t)args[2] + (uint32_t)sum_of_products(args, 8, false, false, 0, 32);
+  case VIR_OP_MADD4_US: return (uint32_t)args[2] + (uint32_t)sum_of_products(args, 8, false, true, 0, 32);
+  case VIR_OP_MADD2_SS: return (uint32_t)args[2] + (uint32_t)sum_of_products(args, 16, true, true, 0, 32);
+  case VIR_OP_MADD4_US_SAT: {
+    uint64_t addends[] = {args[2], (uint32_t)sum_of_products(args, 8, false, true, 0, 32)};
+    return (uint32_t)vir_eval_lane(VIR_OP_ADD_SAT, &vir_i32, &vir_i32, addends, 0);
+  }
+  case VIR_OP_MADD2_BF16:
+    return (uint32_t)bf16_fma(args[0] & UINT16_MAX, args[1] & UINT16_MAX,
+                              bf16_fma(args[0] >> 16, args[1] >> 16, args[2]));
+  default: return clamped_pair(args, 0) | clamped_pair(args, 16);
+  }
+}

@@ -7,4 +7,7 @@
 
 uint64_t vir_eval_dot(const vir_frame *f, const vir_value *dot, uint32_t lane);
 
+/* One lane of a madd op. */
+uint32_t vir_eval_madd(vir_op op, const uint64_t *args);
+
 #endif

@@ -1,5 +1,6 @@
 #include "interp/scalar.h"
 
+#include "interp/dot.h"
 #include "ir/number.h"
 
 #include <math.h>
@@ -198,6 +199,8 @@ uint64_t vir_eval_lane(vir_op op, const vir_type *from, const vir_type *to, cons
   case VIR_OP_BITCAST: return args[0];
   case VIR_OP_CONVERT: return convert(from, to, args[0], float_mode) & vir_lane_mask(to);
   default:
+    if (vir_is_madd(op))
+      return vir_eval_madd(op, args);
     if (vir_is_float(from))
       return eval_float(op, from, args, float_mode);
     return eval_int(op, from, args[0], vir_ops[op].operands > 1 ? args[1] : 0) & vir_lane_mask(to);

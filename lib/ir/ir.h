@@ -159,6 +159,7 @@ struct vir_module {
   vir_func *first, *last;
   vir_module *origin; /* Of a clone: the module in whose arena its names lie. */
   uint32_t references;
+  const vir_target *dot_target; /* See vir_read_options. */
 };
 
 #define VIR_EACH_FUNC(func, module) for (vir_func *func = (module)->first; func; (func) = (func)->next)

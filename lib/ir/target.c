@@ -10,10 +10,10 @@ enum {
   AVX2_CAPS = CPU_TYPES | VIR_CAP_F16_CONVERT | VIR_CAP_GATHER | VIR_CAP_PMADD,
 };
 
-#define SSE(more) VIR_X86_64, 128, 16, CPU_TYPES | (more)
-#define AVX2(more) VIR_X86_64, 256, 16, AVX2_CAPS | (more)
-#define AVX512(more) VIR_X86_64, 512, 32, AVX2_CAPS | VIR_CAP_MASKED_STORE | VIR_CAP_SCATTER | (more)
-#define NEON(more) VIR_AARCH64, 128, 32, CPU_TYPES | VIR_CAP_F16_CONVERT | (more)
+#define SSE(more) VIR_X86_64, 128, 16, CPU_TYPES | (more), false
+#define AVX2(more) VIR_X86_64, 256, 16, AVX2_CAPS | (more), false
+#define AVX512(more) VIR_X86_64, 512, 32, AVX2_CAPS | VIR_CAP_MASKED_STORE | VIR_CAP_SCATTER | (more), false
+#define NEON(more) VIR_AARCH64, 128, 32, CPU_TYPES | VIR_CAP_F16_CONVERT | (more), false
 #define CPU(model) "cpu:" model, model
 
 static const vir_target targets[] = {

@@ -58,6 +58,7 @@ struct vir_target {
   uint32_t vector_bits; /* Of a CPU's registers. */
   uint32_t vector_registers;
   unsigned capabilities;
+  bool needs_native_dots; /* A dot product without an instruction is an error. */
 };
 
 /* Whether the target has any of `capabilities`. */

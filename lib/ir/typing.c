@@ -70,6 +70,7 @@ static const vir_type *need_buffer(subject s, uint32_t index) {
 static bool in_class(vir_rule rule, const vir_type *type, const char **wanted) {
   switch (rule) {
   case VIR_RULE_INT: *wanted = "an integer of 8 bits or more"; return is_integer(type);
+  case VIR_RULE_WORDS: *wanted = "u32"; return vir_lane_type(type) == &vir_u32;
   case VIR_RULE_BITS: *wanted = "a bool or an integer of 8 bits or more"; return is_integer(type) || vir_is_bool(type);
   case VIR_RULE_FLOAT: *wanted = "f32 or f64"; return vir_is_arithmetic(type) && vir_is_float(type);
   case VIR_RULE_EQUALITY:
@@ -274,6 +275,7 @@ static const vir_type *apply_rule(subject s) {
   case VIR_RULE_NUMBER:
   case VIR_RULE_INT:
   case VIR_RULE_BITS:
+  case VIR_RULE_WORDS:
   case VIR_RULE_FLOAT: return same_operands(s, rule);
   case VIR_RULE_EQUALITY:
   case VIR_RULE_ORDER: return with_lanes(s, &vir_bool, same_operands(s, rule));

@@ -30,7 +30,8 @@ LLVMValueRef vir_llvm_value(const vir_emitter *e, const vir_value *value);
 static inline LLVMValueRef vir_llvm_arg(const vir_emitter *e, const vir_value *inst, uint32_t index) {
   return vir_llvm_value(e, vir_arg(inst, index));
 }
-/* Calls an intrinsic. Its overloaded types, of which there are at most two, are given or NULL. */
+/* Declares an intrinsic, or calls it. Its overloaded types, of which there are at most two, are given or NULL. */
+LLVMValueRef vir_llvm_intrinsic(const vir_emitter *e, const char *name, LLVMTypeRef first, LLVMTypeRef second);
 LLVMValueRef vir_llvm_call(const vir_emitter *e, const char *name, LLVMTypeRef first, LLVMTypeRef second,
                            LLVMValueRef *args, unsigned count);
 #define VIR_LLVM_ARGS(...) (LLVMValueRef[]){__VA_ARGS__}, sizeof((LLVMValueRef[]){__VA_ARGS__}) / sizeof(LLVMValueRef)
@@ -42,6 +43,7 @@ LLVMValueRef vir_llvm_lanewise(const vir_emitter *e, vir_op op, const vir_type *
 
 /* One for each family of ops. Each returns the op's value, if it has one. */
 LLVMValueRef vir_emit_lanewise(const vir_emitter *e, const vir_value *inst);
+LLVMValueRef vir_emit_madd(const vir_emitter *e, const vir_value *inst);
 LLVMValueRef vir_emit_vector_op(const vir_emitter *e, const vir_value *inst);
 LLVMValueRef vir_emit_access(const vir_emitter *e, const vir_value *inst);
 

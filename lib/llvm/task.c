@@ -1,6 +1,7 @@
 /* A task as an LLVM function: its arguments, its float mode and its control flow. */
 #include "llvm/task.h"
 
+#include "ir/dot.h"
 #include "llvm/emitter.h"
 
 #include <string.h>
@@ -190,6 +191,8 @@ static LLVMValueRef emit_op(vir_emitter *e, const vir_value *inst) {
   default:
     if (vir_op_is(inst->op, VIR_ACCESS))
       return vir_emit_access(e, inst);
+    if (vir_is_madd(inst->op))
+      return vir_emit_madd(e, inst);
     return vir_op_is(inst->op, VIR_LANEWISE) ? vir_emit_lanewise(e, inst) : vir_emit_vector_op(e, inst);
   }
 }
@@ -202,6 +205,8 @@ static bool is_legal(const vir_emitter *e, const vir_type *type) {
 
 static void emit_region(vir_emitter *e, const vir_region *region) {
   VIR_EACH_INST(inst, region) {
+    if (vir_is_dot(inst->op))
+      vir_fail_missing_pass(e->task, inst, "lower-dot");
     for (uint32_t i = 0; i <= inst->args.count; i++)
       if (!is_legal(e, i ? vir_arg(inst, i - 1)->type : inst->type))
         vir_fail_missing_pass(e->task, inst, "legalize-types");

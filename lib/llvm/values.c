@@ -33,11 +33,15 @@ LLVMValueRef vir_llvm_value(const vir_emitter *e, const vir_value *value) {
   return vir_is_const(value) ? vir_llvm_const(e, value->type, value->imm) : e->values[value->id];
 }
 
+LLVMValueRef vir_llvm_intrinsic(const vir_emitter *e, const char *name, LLVMTypeRef first, LLVMTypeRef second) {
+  LLVMTypeRef overloads[] = {first, second};
+  return LLVMGetIntrinsicDeclaration(e->unit->module, LLVMLookupIntrinsicID(name, strlen(name)), overloads,
+                                     (first != NULL) + (second != NULL));
+}
+
 LLVMValueRef vir_llvm_call(const vir_emitter *e, const char *name, LLVMTypeRef first, LLVMTypeRef second,
                            LLVMValueRef *args, unsigned count) {
-  LLVMTypeRef overloads[] = {first, second};
-  LLVMValueRef callee = LLVMGetIntrinsicDeclaration(e->unit->module, LLVMLookupIntrinsicID(name, strlen(name)),
-                                                    overloads, (first != NULL) + (second != NULL));
+  LLVMValueRef callee = vir_llvm_intrinsic(e, name, first, second);
   return LLVMBuildCall2(e->builder, LLVMGlobalGetValueType(callee), callee, args, count, "");
 }
 

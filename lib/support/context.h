@@ -27,6 +27,12 @@ _Noreturn void vir_unwind(vir_context *context, vir_status status);
 _Noreturn void vir_fail(vir_context *context, vir_status status, const char *format, ...) VIR_PRINTF(3, 4);
 _Noreturn void vir_fail_memory(vir_context *context);
 
+/* A byte of a text, and where it is shown. */
+typedef struct vir_text_place {
+  size_t offset, line_start;
+  uint32_t lines_before, columns_before;
+} vir_text_place;
+
 /* An input file. */
 typedef struct vir_source {
   vir_context *context;
@@ -34,7 +40,8 @@ typedef struct vir_source {
   const char *text; /* NULL for binary input, whose places are shown as offsets. */
   size_t size;
   uint32_t first_line;
-  uint32_t skipped; /* The bytes of the file that come before `text`: a byte order mark. */
+  vir_text_place last_remark; /* The next one counts its lines from here. */
+  uint32_t skipped;           /* The bytes of the file that come before `text`: a byte order mark. */
 } vir_source;
 
 /* A place in a source: its byte offset plus one, or 0 for none. */
@@ -45,6 +52,9 @@ static inline vir_loc vir_loc_at(size_t offset) { return (vir_loc)offset + 1; }
  * may follow as "\nnote: ...". */
 _Noreturn void vir_fail_at(const vir_source *source, vir_loc loc, vir_status status, const char *format, ...)
     VIR_PRINTF(4, 5);
+
+/* Reports a remark in the same form, and returns. */
+void vir_remark_at(vir_source *source, vir_loc loc, const char *format, ...) VIR_PRINTF(3, 4);
 
 /* Copies a caller's options, which may be NULL or of an older and shorter version, over the defaults in `options`. */
 void vir_read_versioned(void *options, size_t size, const void *given);

@@ -1,4 +1,4 @@
-/* Renders errors, with the source line and a caret, and hands them to the context's handler. */
+/* Renders errors and remarks, with the source line and a caret, and hands them to the context's handler. */
 #include "support/context.h"
 
 #include <string.h>
@@ -9,20 +9,18 @@ enum { EXCERPT_REACH = 100 };
 static bool starts_character(char byte) { return ((unsigned char)byte & 0xc0) != 0x80; }
 static bool ends_line(char byte) { return byte == '\n' || byte == '\r'; }
 
-/* Sets the line and the column, and returns the offset at which that line starts. */
-static size_t locate(const vir_source *source, size_t offset, vir_diagnostic *diagnostic) {
-  size_t start = 0;
-  diagnostic->line = source->first_line;
-  diagnostic->column = 1;
-  for (size_t at = 0; at < offset; at++) {
-    diagnostic->column += starts_character(source->text[at]);
-    if (ends_line(source->text[at])) {
-      diagnostic->line += source->text[at] == '\r' || at == 0 || source->text[at - 1] != '\r';
-      diagnostic->column = 1;
-      start = at + 1;
+static void move_to(const char *text, size_t offset, vir_text_place *place) {
+  if (offset < place->offset)
+    *place = (vir_text_place){0};
+  for (size_t at = place->offset; at < offset; at++) {
+    place->columns_before += starts_character(text[at]);
+    if (ends_line(text[at])) {
+      place->lines_before += text[at] == '\r' || at == 0 || text[at - 1] != '\r';
+      place->columns_before = 0;
+      place->line_start = at + 1;
     }
   }
-  return start;
+  place->offset = offset;
 }
 
 static const char *excerpt(const vir_source *source, size_t start, size_t offset) {
@@ -30,7 +28,8 @@ static const char *excerpt(const vir_source *source, size_t start, size_t offset
   size_t end = offset;
   while (end < source->size && !ends_line(text[end]) && (end - offset < EXCERPT_REACH || !starts_character(text[end])))
     end++;
-  while (start < offset && (offset - start > EXCERPT_REACH || !starts_character(text[start])))
+  start = offset - VIR_MIN(offset - start, EXCERPT_REACH);
+  while (start < offset && !starts_character(text[start]))
     start++;
 
   vir_arena *scratch = &source->context->scratch;
@@ -65,27 +64,48 @@ void vir_fail(vir_context *context, vir_status status, const char *format, ...) 
   report(context, status, &(vir_diagnostic){.message = message, .offset = -1, .rendered = rendered});
 }
 
-void vir_fail_at(const vir_source *source, vir_loc loc, vir_status status, const char *format, ...) {
+static vir_diagnostic render(const vir_source *source, vir_loc loc, vir_text_place *cursor, vir_severity severity,
+                             const char *message) {
   vir_arena *scratch = &source->context->scratch;
-  va_list arguments;
-  va_start(arguments, format);
-  const char *message = vir_vformat(scratch, format, arguments);
-  va_end(arguments);
-
-  vir_diagnostic diagnostic = {.message = message, .file = source->name, .offset = (int64_t)loc - 1};
+  vir_diagnostic diagnostic = {.severity = severity,
+                               .message = message,
+                               .file = source->name,
+                               .offset = loc ? (int64_t)loc - 1 + source->skipped : -1};
   const char *place = "";
   const char *shown = "";
   if (loc && source->text) {
-    size_t start = locate(source, loc - 1, &diagnostic);
-    diagnostic.offset += source->skipped;
+    move_to(source->text, loc - 1, cursor);
+    diagnostic.line = source->first_line + cursor->lines_before;
+    diagnostic.column = 1 + cursor->columns_before;
     place = vir_format(scratch, ":%u:%u", diagnostic.line, diagnostic.column);
-    shown = excerpt(source, start, loc - 1);
+    shown = excerpt(source, cursor->line_start, loc - 1);
   } else if (loc) {
     place = vir_format(scratch, ":+0x%x", loc - 1);
   }
   int head = (int)strcspn(message, "\n");
   const char *notes = message[head] ? vir_format(scratch, "%s\n", message + head + 1) : "";
-  diagnostic.rendered =
-      vir_format(scratch, "%s%s: error: %.*s\n%s%s", source->name, place, head, message, shown, notes);
+  diagnostic.rendered = vir_format(scratch, "%s%s: %s: %.*s\n%s%s", source->name, place,
+                                   severity == VIR_SEVERITY_ERROR ? "error" : "remark", head, message, shown, notes);
+  return diagnostic;
+}
+
+void vir_fail_at(const vir_source *source, vir_loc loc, vir_status status, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  const char *message = vir_vformat(&source->context->scratch, format, arguments);
+  va_end(arguments);
+  vir_diagnostic diagnostic = render(source, loc, &(vir_text_place){0}, VIR_SEVERITY_ERROR, message);
   report(source->context, status, &diagnostic);
+}
+
+void vir_remark_at(vir_source *source, vir_loc loc, const char *format, ...) {
+  vir_context *context = source->context;
+  if (!context->handler)
+    return;
+  va_list arguments;
+  va_start(arguments, format);
+  const char *message = vir_vformat(&context->scratch, format, arguments);
+  va_end(arguments);
+  vir_diagnostic diagnostic = render(source, loc, &source->last_remark, VIR_SEVERITY_REMARK, message);
+  context->handler(&diagnostic, context->handler_data);
 }

@@ -104,6 +104,7 @@ static const vir_type *asked_type(vir_context *context, const vir_value *inst, c
   case VIR_RULE_NUMBER:
   case VIR_RULE_INT:
   case VIR_RULE_BITS:
+  case VIR_RULE_WORDS:
   case VIR_RULE_FLOAT:
   case VIR_RULE_EQUALITY:
   case VIR_RULE_ORDER:

@@ -53,7 +53,10 @@ static bool read_sample(vir_module **out, tester *t, const char *passes, const v
 
 static bool check_passes(tester *t, size_t target) {
   lowering l = {t, target_names[target], true};
-  vir_pass_options options = {sizeof options, t->targets[target], t->each_pass ? compare_after : NULL, &l};
+  vir_pass_options options = {.size = sizeof options,
+                              .target = t->targets[target],
+                              .observer = t->each_pass ? compare_after : NULL,
+                              .data = &l};
   vir_module *module = NULL;
   bool lowered = read_sample(&module, t, t->trial.sample.has_math ? "expand-math,pipeline" : "pipeline", &options);
   if (lowered)

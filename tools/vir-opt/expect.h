@@ -1,7 +1,8 @@
-/* --verify-diagnostics: compares the errors that come with those that comments in the input announce.
+/* --verify-diagnostics: compares the diagnostics that come with those that comments in the input announce.
  *
  *   // expected-error {{text}}       an error on this line, whose message holds the text
  *   // expected-error @+1 {{text}}   the same, one line down; @-1 is one line up
+ *   // expected-remark {{text}}      a remark
  */
 #ifndef VIR_OPT_EXPECT_H
 #define VIR_OPT_EXPECT_H
@@ -21,7 +22,8 @@ chunk take_line(chunk *rest);
 
 typedef struct expectations {
   const char *file;
-  bytes list; /* An array of struct expectation. */
+  bytes list;          /* An array of struct expectation. */
+  bool covers_remarks; /* A remark that is not in the list is a failure, as an error always is. */
   bool failed;
 } expectations;
 

@@ -17,15 +17,16 @@ static const char help[] =
     "\n"
     "  -o FILE               write to FILE instead of standard output\n"
     "  --passes=A,B,...      run these passes in order; 'pipeline' is all that the target needs\n"
-    "  --target=T            cpu (this machine, the default) or cpu:MODEL, as in cpu:znver3 or\n"
-    "                        cpu:neoverse-n1; +NAME adds a capability and -NAME takes one away\n"
+    "  --target=T            cpu (this machine, the default), cpu:MODEL as in cpu:znver3, or vulkan1.1\n"
+    "                        to vulkan1.4; +NAME adds a capability and -NAME takes one away\n"
+    "  --native-dots         make check-dot refuse a dot product that the target has no instruction for\n"
     "  --emit=FORM           vir (text, the default), llvm, asm or obj; all but vir run the\n"
     "                        pipeline after --passes\n"
     "  --list-passes         list the passes and stop\n"
     "  --print-after-all     print the module to standard error after each pass\n"
     "  --time-passes         print each pass's time to standard error\n"
     "  --split-input-file    take each part between lines of '" SEPARATOR "' as a module of its own\n"
-    "  --verify-diagnostics  succeed if the errors are those that comments announce, as in\n"
+    "  --verify-diagnostics  succeed if the errors and remarks are those that comments announce, as in\n"
     "                        // expected-error @+1 {{part of the message}}\n"
     "  -h, --help            show this text\n"
     "  --version             show the version\n"
@@ -43,7 +44,7 @@ static const char *const form_names[] = {"vir", "llvm", "asm", "obj"};
 typedef struct options {
   const char *input, *output, *passes, *target;
   form form;
-  bool prints_after_all, times_passes, splits_input, verifies_diagnostics;
+  bool needs_native_dots, prints_after_all, times_passes, splits_input, verifies_diagnostics;
 } options;
 
 static _Noreturn void list_passes(void) {
@@ -54,23 +55,20 @@ static _Noreturn void list_passes(void) {
 }
 
 static options parse_options(int argc, char **argv) {
-  enum { PASSES = 256, TARGET, EMIT, LIST, PRINT_AFTER_ALL, TIME, SPLIT, VERIFY };
+  enum { PASSES = 256, TARGET, NATIVE_DOTS, EMIT, LIST, PRINT_AFTER_ALL, TIME, SPLIT, VERIFY };
   static const struct option known[] = {
-      {"passes", required_argument, NULL, PASSES},
-      {"target", required_argument, NULL, TARGET},
-      {"emit", required_argument, NULL, EMIT},
-      {"list-passes", no_argument, NULL, LIST},
-      {"print-after-all", no_argument, NULL, PRINT_AFTER_ALL},
-      {"time-passes", no_argument, NULL, TIME},
-      {"split-input-file", no_argument, NULL, SPLIT},
-      {"verify-diagnostics", no_argument, NULL, VERIFY},
-      TOOL_OPTIONS,
+      {"passes", required_argument, NULL, PASSES},       {"target", required_argument, NULL, TARGET},
+      {"native-dots", no_argument, NULL, NATIVE_DOTS},   {"emit", required_argument, NULL, EMIT},
+      {"list-passes", no_argument, NULL, LIST},          {"print-after-all", no_argument, NULL, PRINT_AFTER_ALL},
+      {"time-passes", no_argument, NULL, TIME},          {"split-input-file", no_argument, NULL, SPLIT},
+      {"verify-diagnostics", no_argument, NULL, VERIFY}, TOOL_OPTIONS,
   };
   options o = {.output = "-", .passes = "", .target = "cpu"};
   for (int option = 0; (option = tool_next_option(argc, argv, "ho:", known, help)) != -1;) {
     switch (option) {
     case PASSES: o.passes = optarg; break;
     case TARGET: o.target = optarg; break;
+    case NATIVE_DOTS: o.needs_native_dots = true; break;
     case EMIT: o.form = (form)tool_choose("--emit", optarg, form_names, COUNT(form_names)); break;
     case LIST: list_passes();
     case PRINT_AFTER_ALL: o.prints_after_all = true; break;
@@ -116,10 +114,12 @@ static vir_status emit(vir_module *module, form form, const vir_pass_options *pa
 }
 
 static vir_status translate(vir_context *context, options *o, chunk input, bytes *output) {
-  vir_pass_options pass_options = {.size = sizeof pass_options, .observer = observe_pass, .data = o};
+  vir_pass_options pass_options = {
+      .size = sizeof pass_options, .observer = observe_pass, .data = o, .native_dots = o->needs_native_dots};
   vir_read_options read_options = {.size = sizeof read_options, .name = input.file, .first_line = input.first_line};
   vir_module *module = NULL;
   vir_status status = vir_target_parse(&pass_options.target, context, o->target);
+  read_options.dot_target = o->needs_native_dots ? pass_options.target : NULL;
   if (status == VIR_OK)
     status = vir_module_read(&module, context, input.text, input.size, &read_options);
   if (status == VIR_OK)

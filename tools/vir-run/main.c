@@ -28,6 +28,7 @@ static const char help[] =
     "  --grid=X,Y,Z         workgroups; by default, a lane for each element of the longest result\n"
     "  --threads=N          by default, one for each core\n"
     "  --target=T           compile for cpu:MODEL, as in cpu:x86-64-v3, instead of this machine\n"
+    "  --remarks            print the compiler's remarks, such as a dot product without an instruction\n"
     "  --bench=REPS         run REPS times from the same data, and print the compile time and the best run\n"
     "  --json               print only those times, as {\"compile_ms\": ..., \"run_ms\": ...}\n"
     "  -h, --help           show this text\n"
@@ -46,7 +47,7 @@ typedef struct options {
   const char *input, *program, *target;
   backend backend;
   uint32_t grid[3], threads, reps;
-  bool has_grid, prints_all, prints_json;
+  bool has_grid, prints_all, prints_json, prints_remarks;
   assignment *assignments;
   size_t assignment_count;
 } options;
@@ -61,15 +62,23 @@ static void parse_grid(options *o, char *text) {
 }
 
 static options parse_options(int argc, char **argv) {
-  enum { BACKEND = 256, PROGRAM, GRID, THREADS, TARGET, BENCH, JSON, PRINT_ALL };
+  enum { BACKEND = 256, PROGRAM, GRID, THREADS, TARGET, BENCH, JSON, PRINT_ALL, REMARKS };
   static const struct option known[] = {
-      {"in", required_argument, NULL, ASSIGN_IN},     {"values", required_argument, NULL, ASSIGN_VALUES},
-      {"size", required_argument, NULL, ASSIGN_SIZE}, {"arg", required_argument, NULL, ASSIGN_ARG},
-      {"out", required_argument, NULL, ASSIGN_OUT},   {"backend", required_argument, NULL, BACKEND},
-      {"program", required_argument, NULL, PROGRAM},  {"grid", required_argument, NULL, GRID},
-      {"threads", required_argument, NULL, THREADS},  {"target", required_argument, NULL, TARGET},
-      {"bench", required_argument, NULL, BENCH},      {"json", no_argument, NULL, JSON},
-      {"print-all", no_argument, NULL, PRINT_ALL},    TOOL_OPTIONS,
+      {"in", required_argument, NULL, ASSIGN_IN},
+      {"values", required_argument, NULL, ASSIGN_VALUES},
+      {"size", required_argument, NULL, ASSIGN_SIZE},
+      {"arg", required_argument, NULL, ASSIGN_ARG},
+      {"out", required_argument, NULL, ASSIGN_OUT},
+      {"backend", required_argument, NULL, BACKEND},
+      {"program", required_argument, NULL, PROGRAM},
+      {"grid", required_argument, NULL, GRID},
+      {"threads", required_argument, NULL, THREADS},
+      {"target", required_argument, NULL, TARGET},
+      {"bench", required_argument, NULL, BENCH},
+      {"json", no_argument, NULL, JSON},
+      {"print-all", no_argument, NULL, PRINT_ALL},
+      {"remarks", no_argument, NULL, REMARKS},
+      TOOL_OPTIONS,
   };
   options o = {.target = "cpu", .assignments = tool_allocated(calloc((size_t)argc, sizeof(assignment)))};
   for (int option = 0; (option = tool_next_option(argc, argv, "h", known, help)) != -1;) {
@@ -81,6 +90,7 @@ static options parse_options(int argc, char **argv) {
     case TARGET: o.target = optarg; break;
     case BENCH: o.reps = (uint32_t)tool_number("--bench", optarg, 1, UINT32_MAX); break;
     case JSON: o.prints_json = true; break;
+    case REMARKS: o.prints_remarks = true; break;
     case PRINT_ALL: o.prints_all = true; break;
     default: o.assignments[o.assignment_count++] = (assignment){(enum assignment_kind)option, optarg}; break;
     }
@@ -153,11 +163,17 @@ static void report(const bindings *all, const options *o, times spent) {
     printf("compiled in %.1f ms, ran in %.3f ms (best of %u)\n", spent.compile_ms, spent.run_ms, o->reps);
 }
 
+static void print_diagnostic(const vir_diagnostic *diagnostic, void *data) {
+  const options *o = data;
+  if (diagnostic->severity == VIR_SEVERITY_ERROR || o->prints_remarks)
+    tool_print_diagnostic(diagnostic, NULL);
+}
+
 int main(int argc, char **argv) {
   tool_start();
   options o = parse_options(argc, argv);
   times spent = {.run_ms = INFINITY};
-  vir_context *context = tool_allocated(vir_context_create(tool_print_diagnostic, NULL));
+  vir_context *context = tool_allocated(vir_context_create(print_diagnostic, &o));
   vir_module *module = read_module(context, o.input, &spent);
   const vir_func *entry = NULL;
   tool_check(vir_module_find_entry(&entry, module, o.program));

@@ -1,0 +1,75 @@
+"""What the suites of utils/conformance share.
+
+Each module of this package is a suite, with one function that gives an outcome for each case of a file:
+
+    def run(vir: Vir, path: Path) -> Iterator[Outcome]
+
+A suite only translates cases into vir's input. The answers come from the tools.
+"""
+
+import csv
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Passed:
+    pass
+
+
+@dataclass(frozen=True)
+class Failed:
+    line: int
+    reason: str
+
+
+@dataclass(frozen=True)
+class Skipped:
+    rule: str  # Why the IR cannot express the case.
+
+
+Outcome = Passed | Failed | Skipped
+
+
+class RefusedError(Exception):
+    """A tool failed. The text is what it printed."""
+
+
+@dataclass(frozen=True)
+class Vir:
+    tools: Path
+    backends: Sequence[str]  # Those to try.
+    folder: Path  # For temporary files.
+
+    def _call(self, tool: str, source: str, options: Sequence[str]) -> str:
+        command = [str(self.tools / tool), "-", *options]
+        done = subprocess.run(command, input=source, capture_output=True, text=True, check=False)
+        if done.returncode:
+            raise RefusedError(done.stderr.strip() or f"{tool} ended with status {done.returncode}")
+        return done.stdout
+
+    def opt(self, source: str, *options: str) -> str:
+        """What vir-opt prints."""
+        return self._call("vir-opt", source, options)
+
+    def run(
+        self, source: str, backend: str, inputs: Mapping[str, bytes], outputs: Sequence[str], *options: str
+    ) -> dict[str, bytes]:
+        """The bytes of the buffers named in `outputs`, after vir-run."""
+        arguments = [f"--backend={backend}", *options]
+        for name, data in inputs.items():
+            (self.folder / f"{name}.in").write_bytes(data)
+            arguments.append(f"--in={name}={self.folder / name}.in")
+        arguments += [f"--out={name}={self.folder / name}.out" for name in outputs]
+        self._call("vir-run", source, arguments)
+        return {name: (self.folder / f"{name}.out").read_bytes() for name in outputs}
+
+
+def read_tsv(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each row by the names in the header, with its line."""
+    with path.open(newline="", encoding="utf-8") as file:
+        reader = csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE, restval="")
+        for row in reader:
+            yield reader.line_num, row
