@@ -15,5 +15,6 @@ void test_build(vir_context *context);
 void test_misuse(vir_context *context);
 void test_literals(vir_context *context);
 void test_read(vir_context *context);
+void test_types(vir_context *context);
 
 #endif
