@@ -76,6 +76,9 @@ static void check(vir_builder *b, vir_value *inst) {
 
 vir_value *vir_emit(vir_builder *b, vir_value inst) {
   check(b, &inst);
+  vir_value *root = inst.op == VIR_OP_VIEW ? (vir_value *)vir_buffer_root(vir_arg(&inst, 0)) : NULL;
+  if (root) /* So that no chain of views forms. */
+    inst.args = (vir_values){&root, 1};
   vir_value *replacement = b->hook ? b->hook(b, &inst) : NULL;
   return replacement ? replacement : vir_append(b, &inst);
 }
@@ -104,8 +107,8 @@ static void open_region(vir_builder *b, vir_value *owner, uint32_t param_count) 
     region->depth = owner->parent->depth + 1;
     owner->regions[owner->regions[0] != NULL] = region;
   }
-  if (region->depth > VIR_MAX_DEPTH)
-    VIR_REFUSE(b->func, b, "regions nest deeper than the limit of %d", VIR_MAX_DEPTH);
+  if (region->depth > b->depth_limit)
+    VIR_REFUSE(b->func, b, "regions nest deeper than the limit of %u", b->depth_limit);
   b->region = region;
 }
 
@@ -135,6 +138,7 @@ vir_value *vir_new_func_param(vir_builder *b, uint32_t index) {
 vir_values vir_begin_body(vir_builder *b, vir_func *func) {
   *b = (vir_builder){
       .context = func->module->context, .func = func, .body = vir_func_open_draft(func), .loc = func->loc};
+  b->depth_limit = func->body || func->kind == VIR_TASK ? VIR_MAX_DEPTH : VIR_MAX_SOURCE_DEPTH;
   open_region(b, NULL, (uint32_t)func->params.count);
   b->body->region = b->region;
   for (uint32_t i = 0; i < func->params.count; i++)

@@ -18,6 +18,7 @@ struct vir_builder {
    * around it: what is built there comes before the open op. */
   vir_region *region;
   vir_loc loc; /* Of all that is built from now on. */
+  uint32_t depth_limit;
   vir_build_hook hook;
   void *data; /* For the hook. */
 };

@@ -11,7 +11,8 @@
 #include "vir/module.h"
 
 enum {
-  VIR_MAX_DEPTH = 512,          /* Regions inside regions. */
+  VIR_MAX_SOURCE_DEPTH = 256,   /* Regions inside regions, as a user writes them. */
+  VIR_MAX_DEPTH = 1536,         /* The same after passes, which wrap regions in more, and in a task. */
   VIR_MAX_VALUES = 1 << 23,     /* In one function. */
   VIR_MAX_WORKGROUP = 1 << 16,  /* Lanes in a workgroup. */
   VIR_MAX_SHARED_SIZE = 1 << 26 /* Bytes of shared memory in a kernel. */

@@ -66,6 +66,7 @@ static vir_rewriter begin_from(vir_builder *b, vir_func *func, const vir_body *o
                                void *data) {
   vir_rewriter r = {b, VIR_SIDE_ARRAY(old, vir_value *), rewrite, data};
   vir_map_all(&r, old->region->params, vir_begin_body(b, func));
+  b->depth_limit = VIR_MAX_DEPTH;
   return r;
 }
 

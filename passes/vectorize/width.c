@@ -7,11 +7,13 @@
 
 enum {
   UNKNOWN_TURNS = 16,
+  SCHEDULER_ENTRIES = 100,
   MOST_REGISTERS = 8,
   MOST_REGISTERS_WITHOUT_LOOP = 4, /* The CPU itself overlaps one such gang with the next. */
   MOST_SIZE = 16000,    /* Machine instructions for a function, if it is to compile in well under a second. */
   MOST_WIDE_SIZE = 1200 /* For one gang of more than one register. */
 };
+static const double at_once = 0.01;     /* When a chain starts. 0 is for what is not on one. */
 static const double needed_gain = 1.08; /* Of a width over the next narrower. */
 
 typedef struct cost {
@@ -90,7 +92,7 @@ static double turns_of(const vir_value *loop) {
 static cost loop_cost(estimator *e, const vir_value *loop) {
   double live = 0;
   for (uint32_t i = 0; i < loop->results.count; i++) {
-    e->ready[vir_loop_carried(loop).items[i]->id] = 0.01;
+    e->ready[vir_loop_carried(loop).items[i]->id] = at_once;
     live += varies(e, loop->results.items[i]) ? e->registers : 0;
   }
   cost turn = region_cost(e, loop->regions[0]);
@@ -121,7 +123,18 @@ static cost region_cost(estimator *e, const vir_region *region) {
     for (uint32_t i = 0; i < inst->args.count; i++)
       start = VIR_MAX(start, e->ready[vir_arg(inst, i)->id]);
     e->ready[inst->id] = start > 0 ? start + own.latency : 0;
+    total.latency = VIR_MAX(total.latency, e->ready[inst->id]);
   }
+  return total;
+}
+
+/* The CPU overlaps one gang with the next only as far as its schedulers reach. A larger gang waits for about half of
+ * its longest chain of dependent ops. */
+static cost gang_cost(estimator *e, const vir_value *lanes) {
+  bool has_loop = vir_region_effects(&e->gang->effects, lanes->regions[0]).flags & VIR_EFFECT_LOOPS;
+  e->ready[vir_loop_index(lanes)->id] = has_loop ? 0 : at_once; /* A loop's own chains count instead. */
+  cost total = region_cost(e, lanes->regions[0]);
+  total.cycles += 1 + total.latency / 2 * VIR_MIN(total.size / SCHEDULER_ENTRIES, 1);
   return total;
 }
 
@@ -131,7 +144,7 @@ uint32_t vir_choose_width(vir_gang *gang, const vir_value *lanes, uint32_t most_
     return 1;
   estimator e = {.gang = gang, .width = 1, .ready = gang->ready};
   uint32_t best = 1;
-  double best_cycles = region_cost(&e, lanes->regions[0]).cycles + 1;
+  double best_cycles = gang_cost(&e, lanes).cycles;
   /* Each `lanes` may grow by its share of the function's limit. */
   double most_size = (double)MOST_SIZE * gang->effects.of[lanes->id].size / gang->effects.all.size;
   bool has_loop = vir_region_effects(&gang->effects, lanes->regions[0]).flags & VIR_EFFECT_LOOPS;
@@ -140,10 +153,10 @@ uint32_t vir_choose_width(vir_gang *gang, const vir_value *lanes, uint32_t most_
   for (e.width = register_lanes; e.width <= VIR_MIN(VIR_MAX(most_lanes, register_lanes), widest); e.width *= 2) {
     e.registers = (double)e.width / register_lanes;
     vir_analyze_gang(gang->spreads, lanes, e.width, &gang->ranges);
-    cost estimate = region_cost(&e, lanes->regions[0]);
+    cost estimate = gang_cost(&e, lanes);
     if (estimate.size > most_size || (e.width > register_lanes && estimate.size > MOST_WIDE_SIZE))
       break;
-    double cycles = (estimate.cycles + 1) / VIR_MIN(e.width, most_lanes);
+    double cycles = estimate.cycles / VIR_MIN(e.width, most_lanes);
     if (cycles * needed_gain < best_cycles) {
       best = e.width;
       best_cycles = cycles;

@@ -19,10 +19,10 @@ def nested(depth):
     return "kernel @k(%c: bool) {" + "if %c {" * depth + "}" * (depth + 1)
 
 
-assert round_trip(nested(512)).count("if") == 512
-for depth in 513, 200_000:
+assert round_trip(nested(256)).count("if") == 256
+for depth in 257, 200_000:
     refused = vir_opt(nested(depth))
-    assert refused.returncode == 1 and "nest deeper than the limit of 512" in refused.stderr
+    assert refused.returncode == 1 and "nest deeper than the limit of 256" in refused.stderr
     assert len(refused.stderr) < 1000
 
 same_names = "kernel @k(%c: bool) {" + "if %c { %a = neg 1 }\n" * 50_000 + "}"
