@@ -109,10 +109,30 @@ static LLVMValueRef float_to_int(const vir_emitter *e, const vir_type *from, con
   return choose(e, LLVMBuildFCmp(e->builder, LLVMRealUNO, x, x, ""), vir_llvm_const(e, to, 0), value);
 }
 
+/* The intrinsic that truncates such floats to i32 and gives MIN for any that does not fit, or NULL. */
+static const char *x86_truncation(const vir_emitter *e, const vir_type *from, const vir_type *to) {
+  const vir_target *target = e->unit->target;
+  if (target->architecture != VIR_X86_64 || from->element != &vir_f32 || to->element != &vir_i32 ||
+      from->bits > target->vector_bits)
+    return NULL;
+  if (from->lanes == 4)
+    return "llvm.x86.sse2.cvttps2dq";
+  return from->lanes == 8 ? "llvm.x86.avx.cvtt.ps2dq.256" : NULL;
+}
+
+/* MIN is right below the range, and its complement is right above. That saves two blends. */
+static LLVMValueRef mend_truncation(const vir_emitter *e, const vir_type *from, LLVMValueRef x, LLVMValueRef value) {
+  LLVMValueRef is_above = compare(e, VIR_OP_GE, from, x, vir_llvm_const(e, from, vir_float_bits(from, 0x1p31)));
+  value = LLVMBuildXor(e->builder, value, LLVMBuildSExt(e->builder, is_above, LLVMTypeOf(value), ""), "");
+  return choose(e, LLVMBuildFCmp(e->builder, LLVMRealUNO, x, x, ""), LLVMConstNull(LLVMTypeOf(value)), value);
+}
+
 static LLVMValueRef convert(const vir_emitter *e, const vir_type *from, const vir_type *to, LLVMValueRef x) {
   LLVMTypeRef type = vir_llvm_type(e, to);
   if (vir_is_bool(to))
     return compare(e, VIR_OP_NE, from, x, vir_llvm_const(e, from, 0));
+  if (x86_truncation(e, from, to))
+    return mend_truncation(e, from, x, vir_llvm_call(e, x86_truncation(e, from, to), NULL, NULL, &x, 1));
   if (vir_is_float(from))
     return vir_is_float(to) ? LLVMBuildFPCast(e->builder, x, type, "") : float_to_int(e, from, to, x);
   if (vir_is_float(to))

@@ -203,6 +203,10 @@ static bool is_legal(const vir_emitter *e, const vir_type *type) {
   return vir_is_arithmetic(type) || vir_is_bool(type) || type->kind == VIR_TYPE_BUFFER || type == &vir_void;
 }
 
+static bool holds_quant_arrays(const vir_type *type) {
+  return type->element && type->element->kind == VIR_TYPE_QUANT_ARRAY;
+}
+
 static void emit_region(vir_emitter *e, const vir_region *region) {
   VIR_EACH_INST(inst, region) {
     if (vir_is_dot(inst->op))
@@ -210,6 +214,9 @@ static void emit_region(vir_emitter *e, const vir_region *region) {
     for (uint32_t i = 0; i <= inst->args.count; i++)
       if (!is_legal(e, i ? vir_arg(inst, i - 1)->type : inst->type))
         vir_fail_missing_pass(e->task, inst, "legalize-types");
+    if (inst->op == VIR_OP_MEMBER ||
+        (inst->op != VIR_OP_VIEW && inst->args.count && holds_quant_arrays(vir_arg(inst, 0)->type)))
+      vir_fail_missing_pass(e->task, inst, "lower-quant");
     if (inst->op == VIR_OP_LANES)
       vir_fail_missing_pass(e->task, inst, "vectorize");
     if (inst->op == VIR_OP_IF)
