@@ -227,7 +227,7 @@ static void build_float(call *c) {
   need_func(c);
   const vir_type *type = given_type(c);
   if (!vir_has_decimals(vir_lane_type(type)))
-    MISUSE(c, "vir_builder_float needs f16, bf16, f32 or f64, not %s", type->name);
+    MISUSE(c, "vir_builder_float needs a float type, not %s", type->name);
   c->answer = vir_const_float(c->b, type, c->real);
 }
 

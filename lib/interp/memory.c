@@ -21,19 +21,21 @@ static bool exists(const access *a, uint32_t index) {
   return index < a->length;
 }
 
-/* Where lane `part` of an element starts, in bits. Of two nibbles, the low one comes first. */
+/* Where lane `part` of an element starts, in bits. In a byte, the low bits come first. */
 static uint64_t bit_offset(const access *a, uint32_t index, uint32_t part) {
   return index * a->element->bits + part * vir_lane_type(a->element)->bits;
 }
 
-static size_t bytes_per_part(const access *a) { return (vir_lane_type(a->element)->bits + 7) / 8; }
+static size_t bytes_touched(const access *a, uint64_t offset) {
+  return (offset % 8 + vir_lane_type(a->element)->bits + 7) / 8;
+}
 
 static uint64_t read_part(const access *a, uint32_t index, uint32_t part) {
   if (!exists(a, index))
     return 0;
   uint64_t offset = bit_offset(a, index, part);
   uint64_t word = 0;
-  memcpy(&word, a->bytes + offset / 8, bytes_per_part(a));
+  memcpy(&word, a->bytes + offset / 8, bytes_touched(a, offset));
   return word >> offset % 8 & vir_lane_mask(a->element);
 }
 
@@ -42,9 +44,9 @@ static void write_part(const access *a, uint32_t index, uint32_t part, uint64_t 
     return;
   uint64_t offset = bit_offset(a, index, part);
   uint64_t word = 0;
-  memcpy(&word, a->bytes + offset / 8, bytes_per_part(a));
+  memcpy(&word, a->bytes + offset / 8, bytes_touched(a, offset));
   word = (word & ~(vir_lane_mask(a->element) << offset % 8)) | bits << offset % 8;
-  memcpy(a->bytes + offset / 8, &word, bytes_per_part(a));
+  memcpy(a->bytes + offset / 8, &word, bytes_touched(a, offset));
 }
 
 static uint64_t operand(const access *a, uint32_t position, uint32_t lane, uint32_t part) {

@@ -3,6 +3,7 @@
 #include "interp/dot.h"
 #include "ir/number.h"
 
+#include <float.h>
 #include <math.h>
 
 static uint64_t sign_bit(const vir_type *type) { return UINT64_C(1) << (type->bits - 1); }
@@ -42,7 +43,8 @@ static uint64_t saturating_move(const vir_type *type, uint64_t a, bool up, uint6
 }
 
 static uint64_t rotated_left(const vir_type *type, uint64_t a, uint64_t count) {
-  return a << count % type->bits | a >> (0 - count) % type->bits;
+  count %= type->bits;
+  return a << count | a >> (type->bits - count) % type->bits;
 }
 
 static uint64_t reversed(const vir_type *type, uint64_t a) {
@@ -73,7 +75,7 @@ static uint64_t eval_int(vir_op op, const vir_type *type, uint64_t a, uint64_t b
   case VIR_OP_SHL: return a << b % type->bits;
   case VIR_OP_SHR: return is_negative(type, a) ? ~(~extended(type, a) >> b % type->bits) : a >> b % type->bits;
   case VIR_OP_ROTL: return rotated_left(type, a, b);
-  case VIR_OP_ROTR: return rotated_left(type, a, 0 - b);
+  case VIR_OP_ROTR: return rotated_left(type, a, type->bits - b % type->bits);
   case VIR_OP_POPCOUNT: return (uint64_t)__builtin_popcountll(a);
   case VIR_OP_CLZ: return a ? (uint64_t)__builtin_clzll(a) - (64 - type->bits) : type->bits;
   case VIR_OP_CTZ: return a ? (uint64_t)__builtin_ctzll(a) : type->bits;
@@ -175,20 +177,39 @@ static uint64_t from_float(const vir_type *to, double value) {
   return isnan(value) ? 0 : negated_if(value < 0, (uint64_t)fabs(value));
 }
 
-static uint64_t from_int(const vir_type *from, const vir_type *to, uint64_t a) {
-  if (vir_is_bool(to))
-    return a != 0;
-  if (vir_is_int(to))
-    return extended(from, a);
-  /* A 64-bit integer would be rounded twice on its way through a double. */
-  double value = to == &vir_f32 ? (float)magnitude(from, a) : (double)magnitude(from, a);
-  return vir_float_bits(to, is_negative(from, a) ? -value : value);
+static uint64_t clamped(const vir_type *from, const vir_type *to, uint64_t a) {
+  if (is_negative(from, a))
+    return magnitude(from, a) > least_int(to) ? least_int(to) : extended(from, a);
+  return VIR_MIN(a, greatest_int(to));
 }
 
-static uint64_t convert(const vir_type *from, const vir_type *to, uint64_t a, unsigned float_mode) {
-  if (!vir_is_float(from))
-    return from_int(from, to, a);
-  return flushed(to, from_float(to, vir_float_value(from, flushed(from, a, float_mode))), float_mode);
+/* An integer as a double from which one rounding gives the nearest `to`. If digits are lost, the last one is set. */
+static double int_value(const vir_type *from, const vir_type *to, uint64_t a) {
+  uint64_t digits = magnitude(from, a);
+  uint64_t lost = to == &vir_f64 ? 0 : UINT64_MAX >> __builtin_clzll(digits | 1) >> DBL_MANT_DIG;
+  double value = (double)((digits & ~lost) | (digits & lost ? lost + 1 : 0));
+  return is_negative(from, a) ? -value : value;
+}
+
+static uint64_t convert(const vir_type *from, const vir_type *to, uint64_t a, bool saturates, unsigned float_mode) {
+  if (!vir_is_float(from) && vir_is_int(to))
+    return saturates ? clamped(from, to, a) : extended(from, a);
+  double value = vir_is_float(from) ? vir_float_value(from, flushed(from, a, float_mode)) : int_value(from, to, a);
+  /* The flush mode takes a small float for an f32. */
+  if ((float_mode & VIR_FLOAT_FLUSH) && (vir_is_small(from) || vir_is_small(to)) && fabs(value) < FLT_MIN)
+    value = copysign(0, value);
+  if (saturates && vir_is_float(to) && fabs(value) > vir_greatest_float(to))
+    value = copysign(vir_greatest_float(to), value);
+  return flushed(to, from_float(to, value), float_mode);
+}
+
+static uint64_t eval_small_float(vir_op op, const vir_type *from, const vir_type *to, const uint64_t *args,
+                                 unsigned float_mode) {
+  uint64_t wide[3] = {0};
+  for (int i = 0; i < vir_ops[op].operands; i++)
+    wide[i] = convert(from, &vir_f32, args[i], false, float_mode);
+  uint64_t result = eval_float(op, &vir_f32, wide, float_mode);
+  return vir_is_bool(to) ? result : convert(&vir_f32, to, result, false, float_mode);
 }
 
 uint64_t vir_eval_lane(vir_op op, const vir_type *from, const vir_type *to, const uint64_t *args, unsigned float_mode) {
@@ -197,12 +218,12 @@ uint64_t vir_eval_lane(vir_op op, const vir_type *from, const vir_type *to, cons
   switch (op) {
   case VIR_OP_SELECT: return args[0] ? args[1] : args[2];
   case VIR_OP_BITCAST: return args[0];
-  case VIR_OP_CONVERT: return convert(from, to, args[0], float_mode) & vir_lane_mask(to);
+  case VIR_OP_CONVERT:
+  case VIR_OP_CONVERT_SAT: return convert(from, to, args[0], op == VIR_OP_CONVERT_SAT, float_mode) & vir_lane_mask(to);
   default:
-    if (vir_is_madd(op))
-      return vir_eval_madd(op, args);
-    if (vir_is_float(from))
-      return eval_float(op, from, args, float_mode);
-    return eval_int(op, from, args[0], vir_ops[op].operands > 1 ? args[1] : 0) & vir_lane_mask(to);
+    if (!vir_is_float(from))
+      return eval_int(op, from, args[0], vir_ops[op].operands > 1 ? args[1] : 0) & vir_lane_mask(to);
+    return vir_is_small(from) ? eval_small_float(op, from, to, args, float_mode)
+                              : eval_float(op, from, args, float_mode);
   }
 }

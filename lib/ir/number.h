@@ -1,4 +1,4 @@
-/* Between the bits of one lane and C's numbers. */
+/* Between the bits of one lane and C's numbers. All of it looks through vectors. */
 #ifndef VIR_IR_NUMBER_H
 #define VIR_IR_NUMBER_H
 
@@ -9,9 +9,27 @@ static inline int64_t vir_sign_extend(const vir_type *type, uint64_t bits) {
   return (int64_t)((bits ^ sign) - sign);
 }
 
-/* For f16, bf16, f32 and f64, or vectors of them. Reading is exact. Writing rounds once, to nearest even, keeps
- * subnormals, and makes a NaN of f16 or bf16 the positive quiet one. */
+/* A small float with a sign, an exponent and a fraction: any but nf4 and e8m0. The codes are those of magnitudes. */
+typedef struct vir_minifloat {
+  int fraction_bits, bias;
+  uint32_t sign;
+  uint32_t greatest; /* The last finite code. */
+  uint32_t overflow; /* What a greater magnitude becomes. */
+  uint32_t nan;      /* What a NaN becomes. A negative one flips the sign bit of this. */
+} vir_minifloat;
+
+vir_minifloat vir_minifloat_of(const vir_type *type);
+
+enum { VIR_NF4_CODES = 16, VIR_NF4_ZERO = 7, VIR_E8M0_NAN = 0xff };
+
+/* Half way between an nf4 code and the next. */
+double vir_nf4_midpoint(uint32_t code);
+
+/* Reading is exact. Writing rounds once, as docs/number-formats.md says. A small float's NaN keeps only its sign. */
 double vir_float_value(const vir_type *type, uint64_t bits);
 uint64_t vir_float_bits(const vir_type *type, double value);
+
+/* The greatest finite value of a float type. */
+double vir_greatest_float(const vir_type *type);
 
 #endif

@@ -4,12 +4,14 @@
 #include <string.h>
 
 /* clang-format off */
+#define INTEGERS(X, bits) X(u##bits, INT, bits, false) X(i##bits, INT, bits, true)
 #define SCALAR_TYPES(X) \
   X(bool, BOOL, 1, false) \
-  X(u4, INT, 4, false) X(u8, INT, 8, false) X(u16, INT, 16, false) X(u32, INT, 32, false) X(u64, INT, 64, false) \
-  X(i4, INT, 4, true)  X(i8, INT, 8, true)  X(i16, INT, 16, true)  X(i32, INT, 32, true)  X(i64, INT, 64, true) \
-  X(fp4, FLOAT, 4, false)  X(nf4, FLOAT, 4, false)   X(f8e4m3, FLOAT, 8, false) X(f8e5m2, FLOAT, 8, false) \
-  X(f16, FLOAT, 16, false) X(bf16, FLOAT, 16, false) X(f32, FLOAT, 32, false)   X(f64, FLOAT, 64, false)
+  INTEGERS(X, 32) INTEGERS(X, 64) INTEGERS(X, 16) INTEGERS(X, 8) \
+  INTEGERS(X, 7) INTEGERS(X, 6) INTEGERS(X, 5) INTEGERS(X, 4) INTEGERS(X, 3) INTEGERS(X, 2) INTEGERS(X, 1) \
+  X(f32, FLOAT, 32, false)   X(f64, FLOAT, 64, false)   X(f16, FLOAT, 16, false) X(bf16, FLOAT, 16, false) \
+  X(f8e4m3, FLOAT, 8, false) X(f8e5m2, FLOAT, 8, false) X(e8m0, FLOAT, 8, false) \
+  X(fp4, FLOAT, 4, false)    X(nf4, FLOAT, 4, false)
 /* clang-format on */
 
 #define DEFINE(id, kind_, bits_, sign)                                                                                 \
@@ -102,7 +104,5 @@ uint64_t vir_size_of(const vir_type *element, uint32_t count) {
 
 uint32_t vir_length_of(const vir_type *element, size_t size) {
   uint64_t count = element->bits ? (uint64_t)size * 8 / element->bits : 0;
-  if (element->kind == VIR_TYPE_QUANT_ARRAY)
-    return (uint32_t)VIR_MIN(count * element->member_count, VIR_MAX_ARRAY_LENGTH);
-  return (uint32_t)count;
+  return (uint32_t)VIR_MIN(count * vir_elements_per_word(element), VIR_MAX_ARRAY_LENGTH);
 }

@@ -35,7 +35,7 @@ const vir_type *vir_intern_type(vir_context *context, vir_type type);
 
 extern const vir_type vir_void, vir_bool;
 extern const vir_type vir_u4, vir_u8, vir_u16, vir_u32, vir_u64, vir_i4, vir_i8, vir_i16, vir_i32, vir_i64;
-extern const vir_type vir_fp4, vir_nf4, vir_f8e4m3, vir_f8e5m2, vir_f16, vir_bf16, vir_f32, vir_f64;
+extern const vir_type vir_fp4, vir_nf4, vir_e8m0, vir_f8e4m3, vir_f8e5m2, vir_f16, vir_bf16, vir_f32, vir_f64;
 
 const vir_type *vir_scalar_type_named(const char *name, size_t length); /* NULL if there is none. */
 const vir_type *vir_int_type(uint64_t bits, bool is_signed);            /* NULL if there is none. */
@@ -63,10 +63,15 @@ static inline bool vir_is_bool(const vir_type *type) { return vir_lane_type(type
 static inline bool vir_is_int(const vir_type *type) { return vir_lane_type(type)->kind == VIR_TYPE_INT; }
 static inline bool vir_is_float(const vir_type *type) { return vir_lane_type(type)->kind == VIR_TYPE_FLOAT; }
 
-/* Whether the lanes have arithmetic: integers of 8 bits or more, f32 and f64. The other numbers are for storage. */
-static inline bool vir_is_arithmetic(const vir_type *type) {
-  return vir_lane_type(type)->bits >= (vir_is_int(type) ? 8U : 32U) && (vir_is_int(type) || vir_is_float(type));
+static inline bool vir_is_number(const vir_type *type) { return vir_is_int(type) || vir_is_float(type); }
+
+/* Whether the lanes are floats of under 32 bits or integers of under 8, which compute in a wider type. */
+static inline bool vir_is_small(const vir_type *type) {
+  return vir_is_number(type) && vir_lane_type(type)->bits < (vir_is_int(type) ? 8U : 32U);
 }
+
+/* Whether they are any other number, which has arithmetic of its own. */
+static inline bool vir_is_arithmetic(const vir_type *type) { return vir_is_number(type) && !vir_is_small(type); }
 
 /* All the bits of one lane. A lane's value is held in a uint64_t with zeros above them, whatever its sign. */
 static inline uint64_t vir_lane_mask(const vir_type *type) { return UINT64_MAX >> (64 - vir_lane_type(type)->bits); }
@@ -93,7 +98,7 @@ static inline uint32_t vir_elements_per_word(const vir_type *element) {
   return element->kind == VIR_TYPE_QUANT_ARRAY ? element->member_count : 1;
 }
 
-/* The most elements in a buffer of quant arrays. */
+/* The most elements in a buffer. Only those that are smaller than a byte can reach it. */
 #define VIR_MAX_ARRAY_LENGTH (UINT32_C(1) << 31)
 
 /* The bytes that `count` elements take, and the whole elements in `size` bytes (0 if their size is unknown). */

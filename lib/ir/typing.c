@@ -38,7 +38,7 @@ static void need_count(subject s, uint32_t count) {
     REFUSE(s, "takes %u operand%s, but has %u", count, count == 1 ? "" : "s", s.inst->args.count);
 }
 
-static bool is_primitive(const vir_type *type) { return vir_is_bool(type) || vir_is_int(type) || vir_is_float(type); }
+static bool is_primitive(const vir_type *type) { return vir_is_bool(type) || vir_is_number(type); }
 bool vir_is_data(const vir_type *type) { return is_primitive(type) || type->kind == VIR_TYPE_QUANTIZED; }
 static bool is_integer(const vir_type *type) { return vir_is_arithmetic(type) && vir_is_int(type); }
 static bool is_vector(const vir_type *type) { return type->kind == VIR_TYPE_VECTOR; }
@@ -69,14 +69,11 @@ static const vir_type *need_buffer(subject s, uint32_t index) {
 /* Whether `type` is in the class that a lanewise rule takes, whose name goes to *wanted. */
 static bool in_class(vir_rule rule, const vir_type *type, const char **wanted) {
   switch (rule) {
-  case VIR_RULE_INT: *wanted = "an integer of 8 bits or more"; return is_integer(type);
-  case VIR_RULE_WORDS: *wanted = "u32"; return vir_lane_type(type) == &vir_u32;
-  case VIR_RULE_BITS: *wanted = "a bool or an integer of 8 bits or more"; return is_integer(type) || vir_is_bool(type);
-  case VIR_RULE_FLOAT: *wanted = "f32 or f64"; return vir_is_arithmetic(type) && vir_is_float(type);
-  case VIR_RULE_EQUALITY:
-    *wanted = "a bool, f32, f64 or an integer of 8 bits or more";
-    return vir_is_arithmetic(type) || vir_is_bool(type);
-  default: *wanted = "f32, f64 or an integer of 8 bits or more"; return vir_is_arithmetic(type);
+  case VIR_RULE_INT: *wanted = "an integer"; return vir_is_int(type);
+  case VIR_RULE_BITS: *wanted = "a bool or an integer"; return vir_is_int(type) || vir_is_bool(type);
+  case VIR_RULE_FLOAT: *wanted = "a float"; return vir_is_float(type);
+  case VIR_RULE_EQUALITY: *wanted = "a bool or a number"; return is_primitive(type);
+  default: *wanted = "a number"; return vir_is_number(type);
   }
 }
 
@@ -99,6 +96,8 @@ static const vir_type *combined(subject s, const vir_type *type) {
   const char *wanted = NULL;
   if (!in_class(vir_ops[op].rule, type, &wanted))
     REFUSE(s, "needs %s to combine with %s, but has %s", wanted, vir_ops[op].name, type->name);
+  if (vir_is_small(type))
+    REFUSE(s, "cannot combine %s\nnote: convert it to a type of 32 bits", type->name);
   return type;
 }
 
@@ -109,19 +108,11 @@ static const vir_type *select_type(subject s) {
   return need_type(s, 2, type);
 }
 
-static bool converts(const vir_type *from, const vir_type *to) {
-  bool from_plain = vir_is_bool(from) || vir_is_int(from) || vir_is_arithmetic(from);
-  bool to_plain = vir_is_bool(to) || vir_is_int(to) || vir_is_arithmetic(to);
-  bool widens = (from == &vir_f16 || from == &vir_bf16) && to == &vir_f32;
-  bool narrows = (to == &vir_f16 || to == &vir_bf16) && from == &vir_f32;
-  return (from_plain && to_plain) || widens || narrows;
-}
-
 static const vir_type *convert_type(subject s) {
   const vir_type *from = operand(s, 0);
   const vir_type *to = s.inst->type;
-  if (from->lanes != to->lanes || !converts(vir_lane_type(from), vir_lane_type(to)))
-    REFUSE(s, "has no way from %s to %s\nnote: it keeps the lanes, and f16 and bf16 go through f32", from->name,
+  if (from->lanes != to->lanes || !is_primitive(from) || !is_primitive(to))
+    REFUSE(s, "has no way from %s to %s\nnote: it takes and gives numbers or bools, and keeps the lanes", from->name,
            to->name);
   return to;
 }

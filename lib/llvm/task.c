@@ -214,6 +214,8 @@ static void emit_region(vir_emitter *e, const vir_region *region) {
     for (uint32_t i = 0; i <= inst->args.count; i++)
       if (!is_legal(e, i ? vir_arg(inst, i - 1)->type : inst->type))
         vir_fail_missing_pass(e->task, inst, "legalize-types");
+    if (inst->op == VIR_OP_CONVERT_SAT)
+      vir_fail_missing_pass(e->task, inst, "legalize-types");
     if (inst->op == VIR_OP_MEMBER ||
         (inst->op != VIR_OP_VIEW && inst->args.count && holds_quant_arrays(vir_arg(inst, 0)->type)))
       vir_fail_missing_pass(e->task, inst, "lower-quant");

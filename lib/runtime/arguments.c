@@ -29,8 +29,8 @@ static void check_buffer(const subject *s) {
   if (size > VIR_MAX_BUFFER_SIZE)
     REFUSE(s, "has %zu bytes; the limit is %zu", size, VIR_MAX_BUFFER_SIZE);
 
-  if (element->kind == VIR_TYPE_QUANT_ARRAY && size > vir_size_of(element, VIR_MAX_ARRAY_LENGTH))
-    REFUSE(s, "has more than %u elements, the limit for quant arrays", VIR_MAX_ARRAY_LENGTH);
+  if (element->bits && size > vir_size_of(element, VIR_MAX_ARRAY_LENGTH))
+    REFUSE(s, "has more than %u elements, the limit for a buffer", VIR_MAX_ARRAY_LENGTH);
 
   uint64_t declared = vir_size_of(element, s->param->count);
   bool is_exact = s->param->role == VIR_ROLE_OUT && s->param->count;

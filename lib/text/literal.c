@@ -29,8 +29,13 @@ const vir_type *vir_default_literal_type(const char *text) {
 }
 
 /* `text` is digits and an exponent. It has no decimal point, which is all that a locale could change. */
-static uint64_t round_decimal(const vir_type *type, const char *text) {
-  return vir_float_bits(type, type == &vir_f32 ? strtof(text, NULL) : strtod(text, NULL));
+static double read_decimal(const vir_type *type, const char *text) {
+  return type == &vir_f32 ? strtof(text, NULL) : strtod(text, NULL);
+}
+
+/* Whether the type has infinity, or NaN. */
+static bool has_special(const vir_type *type, double special) {
+  return fpclassify(vir_float_value(type, vir_float_bits(type, special))) == fpclassify(special);
 }
 
 /* Turns "-1.25e3" into "-125e1". Returns NULL if `text` is not a decimal number. */
@@ -52,14 +57,20 @@ static const char *without_point(vir_arena *arena, const char *text) {
 static const char *read_float(vir_arena *scratch, const vir_type *type, const char *text, uint64_t *bits) {
   const char *magnitude = text + (*text == '-');
   if (!strcmp(text, "nan") || !strcmp(magnitude, "inf")) {
-    *bits = vir_float_bits(type, *text == 'n' ? NAN : copysign(INFINITY, *text == '-' ? -1 : 1));
-    return NULL;
+    double special = *text == 'n' ? NAN : copysign(INFINITY, *text == '-' ? -1 : 1);
+    *bits = vir_float_bits(type, special);
+    return has_special(type, special) ? NULL : "that type has no such value";
   }
   const char *decimal = without_point(scratch, text);
   if (!decimal)
     return "it is not a number";
-  *bits = round_decimal(type, decimal);
+  double written = read_decimal(type, decimal);
+  if (!has_special(type, INFINITY) && fabs(written) > vir_greatest_float(type))
+    return "it is too large";
+  *bits = vir_float_bits(type, written);
   double value = vir_float_value(type, *bits);
+  if (isnan(value))
+    return "that type has only positive numbers";
   if (isinf(value))
     return "it is too large\nnote: infinity is written 'inf'";
   return value == 0 && decimal[strspn(decimal, "-0")] != 'e' ? "it is so small that it would be 0" : NULL;
@@ -143,7 +154,7 @@ static decimal shortest_decimal(const vir_type *type, double magnitude) {
     decimal d = nearest_decimal(magnitude, count);
     char text[VIR_LITERAL_SIZE];
     snprintf(text, sizeof text, "%se%d", d.digits, d.exponent - (count - 1));
-    if (round_decimal(type, text) == vir_float_bits(type, magnitude))
+    if (vir_float_bits(type, read_decimal(type, text)) == vir_float_bits(type, magnitude))
       return d;
   }
   return nearest_decimal(magnitude, MOST_DIGITS);
@@ -164,6 +175,8 @@ static void print_decimal(char *out, size_t size, decimal d) {
 }
 
 static void print_number(char *out, const vir_type *type, double value) {
+  if (type->bits <= 8) /* Its shortest decimal can be far from its value: 450 for 448. */
+    type = &vir_f64;
   if (signbit(value))
     *out++ = '-';
   if (isinf(value))

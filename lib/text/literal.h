@@ -8,8 +8,8 @@
 /* Whether the type has literals: a bool, a number, a vector of them, or a quantized code. */
 static inline bool vir_has_literals(const vir_type *type) { return vir_is_data(type); }
 
-/* Narrower floats and quantized codes are written by their bits. */
-static inline bool vir_has_decimals(const vir_type *type) { return type->kind == VIR_TYPE_FLOAT && type->bits >= 16; }
+/* Quantized codes are written by their bits. */
+static inline bool vir_has_decimals(const vir_type *type) { return type->kind == VIR_TYPE_FLOAT; }
 
 /* The type of a literal where nothing else tells: 5 is u32, -5 i32, 1.0 f32 and true bool. */
 const vir_type *vir_default_literal_type(const char *text);

@@ -3,14 +3,18 @@
 
 #include "passes/legalize-types/retype.h"
 
-static bool is_nibble(const vir_type *type) { return vir_lane_type(type)->bits == 4; }
+static bool has_type(const vir_target *target, const vir_type *small) {
+  if (small == &vir_f16)
+    return vir_target_has(target, VIR_CAP_F16 | VIR_CAP_F16_CONVERT);
+  if (small == &vir_bf16)
+    return vir_target_has(target, VIR_CAP_BF16);
+  return (small == &vir_f8e4m3 || small == &vir_f8e5m2) && vir_target_has(target, VIR_CAP_FP8);
+}
 
+/* A number of under 8 bits has zeros above it. */
 static const vir_type *held_lane(const vir_retyper *r, const vir_type *lane) {
   lane = vir_storage_type(lane);
-  if (lane == &vir_f16 && vir_target_has(r->target, VIR_CAP_F16_CONVERT))
-    return lane;
-  bool is_narrow = (vir_is_int(lane) || vir_is_float(lane)) && !vir_is_arithmetic(lane);
-  return is_narrow ? vir_int_type(VIR_MAX(lane->bits, 8), false) : lane;
+  return vir_is_small(lane) && !has_type(r->target, lane) ? vir_int_type(VIR_MAX(lane->bits, 8), false) : lane;
 }
 
 static const vir_type *held_type(const vir_retyper *r, const vir_type *type) {
@@ -18,25 +22,37 @@ static const vir_type *held_type(const vir_retyper *r, const vir_type *type) {
   return lane == vir_lane_type(type) ? type : vir_vector_type(r->func->module->context, lane, type->lanes);
 }
 
+static vir_value *decode(vir_builder *b, vir_value *code, const vir_type *type) {
+  if (vir_is_float(type))
+    return vir_decode_float(b, code, type);
+  if (!type->is_signed)
+    return code;
+  vir_value *raised = vir_bitcast(b, vir_build_imm(b, VIR_OP_SHL, code, 32 - type->bits), &vir_i32);
+  return vir_build_imm(b, VIR_OP_SHR, raised, 32 - type->bits);
+}
+
+static vir_value *encode(vir_builder *b, vir_value *x, const vir_type *type) {
+  return vir_is_float(type) ? vir_encode_float(b, x, type) : vir_build_imm(b, VIR_OP_AND, x, vir_lane_mask(type));
+}
+
 static vir_value *convert(const vir_retyper *r, const vir_value *inst) {
   const vir_type *from = vir_lane_type(vir_arg(inst, 0)->type);
   const vir_type *to = vir_lane_type(inst->type);
   vir_value *x = vir_whole_arg(r, inst, 0);
-  if (held_lane(r, from) != from)
-    x = is_nibble(from) ? vir_nibble_to_int(r->b, x, from) : vir_half_to_f32(r->b, x, from);
-  if (held_lane(r, to) == to)
-    return vir_convert(r->b, x, to);
-  return is_nibble(to) ? vir_number_to_nibble(r->b, x, to) : vir_f32_to_half(r->b, x, to);
+  if (vir_is_small(from))
+    return decode(r->b, vir_convert(r->b, x, &vir_u32), from);
+  return vir_convert(r->b, encode(r->b, x, to), held_lane(r, to));
 }
 
-static vir_values access_nibbles(const vir_retyper *r, const vir_value *inst) {
+static vir_values access_fields(const vir_retyper *r, const vir_value *inst) {
   vir_builder *b = r->b;
-  vir_value *bytes = vir_buffer_as(r, inst, &vir_u8);
+  vir_fields fields = {vir_buffer_as(r, inst, &vir_u8), (uint32_t)vir_elements_used_by(inst)->bits};
   if (inst->op == VIR_OP_LEN)
-    return vir_repeat(b, vir_build_imm(b, VIR_OP_MUL, vir_len(b, bytes), 2), 1);
+    return vir_repeat(b, vir_count_fields(b, fields), 1);
+  vir_value *index = vir_whole_arg(r, inst, 1);
   if (inst->op == VIR_OP_LOAD)
-    return vir_repeat(b, vir_load_nibble(b, bytes, vir_whole_arg(r, inst, 1)), 1);
-  vir_store_nibble(b, bytes, vir_whole_arg(r, inst, 1), vir_whole_arg(r, inst, 2), !r->runs_in_one_lane);
+    return vir_repeat(b, vir_convert(b, vir_load_field(b, fields, index), &vir_u8), 1);
+  vir_store_field(b, fields, index, vir_convert(b, vir_whole_arg(r, inst, 2), &vir_u32), !r->runs_in_one_lane);
   return VIR_NO_VALUES;
 }
 
@@ -46,8 +62,8 @@ static vir_values hold_as_bits(vir_retyper *r, const vir_value *inst) {
   if (inst->op == VIR_OP_BITCAST)
     return vir_repeat(r->b, vir_bitcast(r->b, vir_whole_arg(r, inst, 0), held_lane(r, vir_lane_type(inst->type))), 1);
   const vir_type *element = vir_elements_used_by(inst);
-  if (element && is_nibble(element))
-    return access_nibbles(r, inst);
+  if (element && element->bits < 8)
+    return access_fields(r, inst);
   /* All else only moves the bits. */
   vir_value copy = vir_with_parts(r, inst);
   if (element)

@@ -1,18 +1,26 @@
-/* Numbers that a target has no registers for, held as their bits in a u8 or a u16. All of it works on vectors too. */
+/* How legalize-types removes the small types. All but the accesses work on vectors too. */
 #ifndef VIR_PASSES_LEGALIZE_TYPES_NARROW_H
 #define VIR_PASSES_LEGALIZE_TYPES_NARROW_H
 
-#include "ir/builder.h"
+#include "passes/pass.h"
 
-/* halves.c: `type` is f16 or bf16. */
-vir_value *vir_half_to_f32(vir_builder *b, vir_value *bits, const vir_type *type);
-vir_value *vir_f32_to_half(vir_builder *b, vir_value *x, const vir_type *type);
+/* widen.c: removes `convert_sat`, and the arithmetic on small types that the target lacks. These conversions of small
+ * types are left: a float to and from f32, f64 to nf4, and an integer to and from those of 32 bits. */
+void vir_widen_small_ops(vir_func *func, const vir_target *target);
 
-/* nibbles.c: `type` is i4 or u4. A nibble is the low half of a u8, whose high half is zero. */
-vir_value *vir_nibble_to_int(vir_builder *b, vir_value *nibble, const vir_type *type);
-vir_value *vir_number_to_nibble(vir_builder *b, vir_value *x, const vir_type *type);
-/* Nibble `index` of a buffer of u8. A store that `races` leaves the other half of the byte to other lanes. */
-vir_value *vir_load_nibble(vir_builder *b, vir_value *bytes, vir_value *index);
-void vir_store_nibble(vir_builder *b, vir_value *bytes, vir_value *index, vir_value *nibble, bool races);
+/* floats.c: between f32 and the code of a small float, in a u32. An nf4 may also be made from an f64. */
+vir_value *vir_decode_float(vir_builder *b, vir_value *code, const vir_type *type);
+vir_value *vir_encode_float(vir_builder *b, vir_value *x, const vir_type *type);
+
+/* fields.c: a buffer of u8 as a stream of fields of under 8 bits. A field is held in a u32, with zeros above it. */
+typedef struct vir_fields {
+  vir_value *bytes;
+  uint32_t width;
+} vir_fields;
+
+vir_value *vir_count_fields(vir_builder *b, vir_fields fields);
+vir_value *vir_load_field(vir_builder *b, vir_fields fields, vir_value *index);
+/* A store that `races` leaves the other bits of its bytes to other lanes. */
+void vir_store_field(vir_builder *b, vir_fields fields, vir_value *index, vir_value *field, bool races);
 
 #endif

@@ -281,6 +281,8 @@ vir_value *vir_apply_rules(vir_builder *b, vir_ranges *ranges, const vir_value *
   case VIR_OP_EXTRACT: return extract_rules(m);
   case VIR_OP_REDUCE: return inst->combine == VIR_OP_AND || inst->combine == VIR_OP_OR ? splatted(m, m.x) : NULL;
   case VIR_OP_MASK_BITS: return vir_is_const(m.x) ? constant(m, m.x->imm * vir_low_bits(m.x->type->lanes)) : NULL;
-  default: return vir_op_is(inst->op, VIR_LANEWISE) && vir_has_range(m.x->type) ? integer_rules(m) : NULL;
+  default:
+    return vir_op_is(inst->op, VIR_LANEWISE) && vir_has_range(m.x->type) && !vir_is_small(m.x->type) ? integer_rules(m)
+                                                                                                     : NULL;
   }
 }

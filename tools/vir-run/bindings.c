@@ -129,14 +129,15 @@ static bytes load_file(vir_context *context, const binding *b) {
   return file;
 }
 
-/* Appends the `index`th number of a list. Two of four bits share a byte, the first in its low half. */
+/* Appends the `index`th number of a list. Those of under 8 bits follow one another with no gaps, from bit 0. */
 static void append_number(vir_context *context, const vir_type *scalar, const char *text, size_t index, bytes *to) {
   uint64_t bits = 0;
   tool_check(vir_literal_parse(&bits, context, scalar, text));
-  if (vir_type_get_bits(scalar) == 4 && index % 2)
-    ((unsigned char *)to->data)[index / 2] |= bits << 4;
-  else
-    bytes_append(&bits, (vir_type_get_bits(scalar) + 7) / 8, to);
+  uint64_t width = vir_type_get_bits(scalar);
+  uint64_t used = index * width % 8;
+  if (used)
+    bits = bits << used | (unsigned char)to->data[--to->size];
+  bytes_append(&bits, (used + width + 7) / 8, to);
 }
 
 static bytes load_list(vir_context *context, const binding *b) {

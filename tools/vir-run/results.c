@@ -24,7 +24,7 @@ static result result_of(const bindings *all, size_t index) {
   result r = {(const unsigned char *)all->arguments[index].data + begin, end - begin,
               scalar_of(all->context, param->type), vir_type_get_lanes(param->type)};
   uint64_t row_bits = vir_type_get_bits(r.scalar) * r.lanes;
-  bool splits_an_element = 8 * begin % row_bits || 8 * end % row_bits;
+  bool splits_an_element = 8 * begin % row_bits || 8 * end % row_bits >= 8;
   return splits_an_element ? (result){r.data, r.size, byte_type(all->context), 1} : r;
 }
 
@@ -54,9 +54,9 @@ static void print_numbers(result r, size_t from, size_t to) {
   uint64_t width = vir_type_get_bits(r.scalar);
   for (size_t i = from; i < to; i++) {
     uint64_t bits = 0;
-    memcpy(&bits, r.data + i * width / 8, (width + 7) / 8);
-    if (width == 4)
-      bits = bits >> i % 2 * 4 & 0xf;
+    uint64_t skipped = i * width % 8;
+    memcpy(&bits, r.data + i * width / 8, (skipped + width + 7) / 8);
+    bits = bits >> skipped & UINT64_MAX >> (64 - width);
     char text[VIR_LITERAL_SIZE];
     printf("%s%s", i ? ", " : "", vir_literal_print(text, r.scalar, bits));
   }
