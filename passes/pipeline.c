@@ -31,7 +31,10 @@ static const vir_pass *const cpu_pipeline[] = {
     &vir_pass_unroll,
     &vir_pass_privatize_atomics,
     &vir_pass_expand_math,
-    CLEAN_UP,
+    &vir_pass_simplify,
+    &vir_pass_form_dot,
+    &vir_pass_lower_dot,
+    &vir_pass_dce,
     &vir_pass_hoist,
     &vir_pass_prove_bounds,
 
@@ -55,6 +58,10 @@ static const vir_pass *const spirv_pipeline[] = {
     &vir_pass_lower_quant,
     &vir_pass_lower_dot,
     &vir_pass_legalize_types, /* Down to the target's types. */
+    CLEAN_UP,
+    &vir_pass_unroll,
+    &vir_pass_simplify,
+    &vir_pass_form_dot,
     CLEAN_UP,
     NULL,
 };

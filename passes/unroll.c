@@ -1,6 +1,6 @@
 /* unroll: copies the body of an innermost `for` where that lets simplify fold something.
  *
- * - A short loop with literal bounds becomes straight code.
+ * - A short loop with literal bounds becomes straight code. So does a longer one that shifts by its index.
  * - A loop that unpacks words, by `k / 8` and `k % 8`, runs 8 turns at a time. Then the shifts are literals, and each
  *   word is loaded once. */
 #include "analysis/effects.h"
@@ -16,13 +16,35 @@ static vir_values emit_turn(vir_rewriter *r, const vir_value *loop, vir_value *i
   return vir_rewrite_region(r, loop->regions[0]);
 }
 
+/* Whether `value` is the index, or comes from it by ops with literals. */
+static bool follows_index(const vir_value *value, const vir_value *index) {
+  for (int reach = 0; reach < 4 && value != index; reach++) {
+    if (!vir_op_is(value->op, VIR_LANEWISE) ||
+        (value->args.count > 1 && !vir_is_const(vir_arg(value, 0)) && !vir_is_const(vir_arg(value, 1))))
+      return false;
+    value = vir_arg(value, value->args.count > 1 && vir_is_const(vir_arg(value, 0)));
+  }
+  return value == index;
+}
+
+/* Whether each turn takes another field out of a word. */
+static bool unpacks_word(const vir_value *loop) {
+  VIR_EACH_INST(inst, loop->regions[0])
+    if ((inst->op == VIR_OP_SHR || inst->op == VIR_OP_SHL) && !vir_is_const(vir_arg(inst, 0)) &&
+        follows_index(vir_arg(inst, 1), vir_loop_index(loop)))
+      return true;
+  return false;
+}
+
 static bool flatten(vir_rewriter *r, const vir_value *loop, vir_effects body) {
   const vir_value *from = vir_arg(loop, 0);
   const vir_value *to = vir_arg(loop, 1);
   if (!vir_is_const(from) || !vir_is_const(to) || from->imm >= to->imm)
     return false;
   uint64_t turns = (to->imm - from->imm - 1) / loop->imm + 1;
-  if (turns > (body.reads || body.writes ? MOST_TURNS_WITH_ACCESS : MOST_TURNS) || turns * body.size > MOST_FLAT_SIZE)
+  bool is_short =
+      turns <= (body.reads || body.writes ? MOST_TURNS_WITH_ACCESS : MOST_TURNS) && turns * body.size <= MOST_FLAT_SIZE;
+  if (!is_short && (turns > LARGEST_FACTOR || turns * body.size > MOST_UNROLLED_SIZE || !unpacks_word(loop)))
     return false;
   vir_values carried = vir_mapped_all(r, vir_loop_inits(loop));
   for (uint64_t index = from->imm; index < to->imm; index += loop->imm)
