@@ -8,6 +8,8 @@ dependencies:
   - clang 22.1.*
   - compiler-rt 22.1.*
   - lit 22.1.*
+  - lld 22.1.*
+  - qemu-execve-aarch64
   - cmake
   - ninja
   - pkg-config

@@ -1,13 +1,15 @@
 """Configures lit. Run the tests with `lit build/test`.
 
 A test is a .vir, .test or .py file with RUN lines. Helpers and data lie in folders called Inputs.
-Features: `llvm` in a build with the CPU device, and `x86_64` or `aarch64` for the host.
-Substitutions: %python, %cc, %libvir, and %root for the top of the source tree.
+Features: `llvm` in a build with the CPU device, and `x86_64` or `aarch64` for the host. With `qemu-aarch64`,
+clang and ld.lld make AArch64 programs, and %qemu-aarch64 runs them.
+Substitutions: %python, %cc, %libvir, %bin for the folder of the tools, and %root for the top of the source tree.
 """
 
 import os
 import platform
 import shlex
+import shutil
 import sys
 
 import lit.formats
@@ -28,8 +30,17 @@ config.environment["ASAN_OPTIONS"] = config.environment["UBSAN_OPTIONS"] = "abor
 config.substitutions.append(("%python", shlex.quote(sys.executable)))
 config.substitutions.append(("%cc", config.c_compiler))
 config.substitutions.append(("%libvir", shlex.quote(os.path.join(config.build_dir, "libvir.a"))))
+config.substitutions.append(("%bin", shlex.quote(folders[0])))
 config.substitutions.append(("%root", shlex.quote(config.source_dir)))
 
 config.available_features.add(platform.machine())
 if config.has_llvm:
     config.available_features.add("llvm")
+
+# Debian's name, and conda-forge's.
+qemu = shutil.which("qemu-aarch64") or shutil.which("qemu-execve-aarch64")
+if qemu and shutil.which("clang") and shutil.which("ld.lld"):
+    config.available_features.add("qemu-aarch64")
+    config.substitutions.append(("%qemu-aarch64", shlex.quote(qemu)))
+else:
+    lit_config.note("running AArch64 code is left out: it needs qemu-aarch64, clang and ld.lld; utils/setup has them")
