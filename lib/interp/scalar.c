@@ -221,6 +221,8 @@ uint64_t vir_eval_lane(vir_op op, const vir_type *from, const vir_type *to, cons
   case VIR_OP_CONVERT:
   case VIR_OP_CONVERT_SAT: return convert(from, to, args[0], op == VIR_OP_CONVERT_SAT, float_mode) & vir_lane_mask(to);
   default:
+    if (vir_is_madd(op))
+      return vir_eval_madd(op, args);
     if (!vir_is_float(from))
       return eval_int(op, from, args[0], vir_ops[op].operands > 1 ? args[1] : 0) & vir_lane_mask(to);
     return vir_is_small(from) ? eval_small_float(op, from, to, args, float_mode)

@@ -70,6 +70,7 @@ static const vir_type *need_buffer(subject s, uint32_t index) {
 static bool in_class(vir_rule rule, const vir_type *type, const char **wanted) {
   switch (rule) {
   case VIR_RULE_INT: *wanted = "an integer"; return vir_is_int(type);
+  case VIR_RULE_WORDS: *wanted = "u32"; return vir_lane_type(type) == &vir_u32;
   case VIR_RULE_BITS: *wanted = "a bool or an integer"; return vir_is_int(type) || vir_is_bool(type);
   case VIR_RULE_FLOAT: *wanted = "a float"; return vir_is_float(type);
   case VIR_RULE_EQUALITY: *wanted = "a bool or a number"; return is_primitive(type);

@@ -23,13 +23,6 @@ static bool goes_by_words(const lowering *l, const vir_value *dot) {
   return vir_is_int_dot(dot->op) && vir_dot_component_bits(dot) == 8 && vir_has_packed_dots(l->target);
 }
 
-/* Integers */
-
-/* The bits of `x`, read with the given sign, as a number of type `to`. */
-static vir_value *extend(vir_builder *b, vir_value *x, bool is_signed, const vir_type *to) {
-  return vir_convert(b, vir_bitcast(b, x, vir_int_type(x->type->bits, is_signed)), to);
-}
-
 /* The `count` bits from bit `first` up of a 32-bit integer, extended by its type's sign. */
 static vir_value *bit_field(vir_builder *b, vir_value *word, uint64_t first, uint64_t count) {
   if (!word->type->is_signed)
@@ -37,24 +30,34 @@ static vir_value *bit_field(vir_builder *b, vir_value *word, uint64_t first, uin
   return vir_build_imm(b, VIR_OP_SHR, vir_build_imm(b, VIR_OP_SHL, word, 32 - first - count), 32 - count);
 }
 
-static vir_value *int_component(vir_rewriter *r, const vir_value *dot, uint32_t operand, uint32_t k,
-                                const vir_type *type) {
-  vir_value *x = vir_mapped(r, vir_arg(dot, operand));
-  bool is_signed = vir_dot_is_signed(dot->op, operand);
-  if (!vir_dot_is_packed(dot))
-    return extend(r->b, vir_extract(r->b, x, vir_const_u32(r->b, k)), is_signed, type);
-  return vir_convert(r->b, bit_field(r->b, vir_bitcast(r->b, x, vir_int_type(32, is_signed)), 8ULL * k, 8), type);
+/* The bits of a component, read with the given sign, in an integer of their width or wider. */
+static vir_value *component(lowering *l, const vir_value *dot, uint32_t operand, uint32_t k, bool is_signed) {
+  vir_rewriter *r = l->packer.r;
+  const vir_value *old = vir_arg(dot, operand);
+  uint32_t bits = vir_dot_component_bits(dot);
+  if (!vir_dot_is_packed(dot) && !l->packer.loaded[old->id])
+    return vir_bitcast(r->b, vir_extract(r->b, vir_mapped(r, old), vir_const_u32(r->b, k)),
+                       vir_int_type(bits, is_signed));
+  vir_value *word = vir_word_of(&l->packer, old, k * bits / 32);
+  return bit_field(r->b, vir_bitcast(r->b, word, vir_int_type(32, is_signed)), k * bits % 32, bits);
 }
 
-static vir_value *sum_of_components(vir_rewriter *r, const vir_value *dot) {
+/* Integers */
+
+static vir_value *int_component(lowering *l, const vir_value *dot, uint32_t operand, uint32_t k, const vir_type *type) {
+  return vir_convert(l->packer.r->b, component(l, dot, operand, k, vir_dot_is_signed(dot->op, operand)), type);
+}
+
+static vir_value *sum_of_components(lowering *l, const vir_value *dot) {
+  vir_builder *b = l->packer.r->b;
   /* 32 bits hold any sum of products of bytes. */
   bool is_wide = dot->type->bits > 32 && vir_dot_component_bits(dot) > 8;
   const vir_type *type = vir_int_type(is_wide ? 64 : 32, vir_dot_is_signed(dot->op, 0));
   vir_value *sum = NULL;
   for (uint32_t k = 0; k < vir_dot_length(dot); k++) {
-    vir_value *x = int_component(r, dot, 0, k, type);
-    vir_value *product = vir_mul(r->b, x, int_component(r, dot, 1, k, type));
-    sum = sum ? vir_add(r->b, sum, product) : product;
+    vir_value *x = int_component(l, dot, 0, k, type);
+    vir_value *product = vir_mul(b, x, int_component(l, dot, 1, k, type));
+    sum = sum ? vir_add(b, sum, product) : product;
   }
   return sum;
 }
@@ -84,7 +87,7 @@ static vir_value *add_saturating(vir_builder *b, vir_value *accumulator, vir_val
     return vir_add_sat(b, vir_bitcast(b, accumulator, own), vir_convert(b, sum, own));
   /* In 32 bits, so that no target must emulate the narrow type. */
   vir_value *wrapped = bit_field(b, sum, 0, own->bits);
-  vir_value *total = vir_add(b, extend(b, accumulator, own->is_signed, sum->type), wrapped);
+  vir_value *total = vir_add(b, vir_convert(b, vir_bitcast(b, accumulator, own), sum->type), wrapped);
   uint64_t greatest = vir_identity(VIR_OP_MIN, own);
   total = vir_build_imm(b, VIR_OP_MIN, total, greatest);
   return own->is_signed ? vir_build_imm(b, VIR_OP_MAX, total, ~greatest) : total;
@@ -95,7 +98,7 @@ static bool is_vpdpbusds(const lowering *l, const vir_value *dot) {
          vir_dot_component_bits(dot) == 8 && vir_dot_length(dot) <= 4;
 }
 
-/* The result, in an integer that is at least as wide as the dot's own type or extends to it. */
+/* The result, in an integer that converts to the dot's own type. */
 static vir_value *lower_int_dot(lowering *l, const vir_value *dot) {
   vir_rewriter *r = l->packer.r;
   vir_value *accumulator = vir_dot_accumulator(dot) ? vir_mapped(r, vir_dot_accumulator(dot)) : NULL;
@@ -104,7 +107,7 @@ static vir_value *lower_int_dot(lowering *l, const vir_value *dot) {
     vir_value *unsigned_bytes = vir_word_of(&l->packer, vir_arg(dot, 1), 0);
     return vir_madd4_us_sat(r->b, unsigned_bytes, signed_bytes, vir_bitcast(r->b, accumulator, &vir_u32));
   }
-  vir_value *sum = goes_by_words(l, dot) ? sum_of_words(l, dot, vir_const_u32(r->b, 0)) : sum_of_components(r, dot);
+  vir_value *sum = goes_by_words(l, dot) ? sum_of_words(l, dot, vir_const_u32(r->b, 0)) : sum_of_components(l, dot);
   sum = vir_bitcast(r->b, sum, vir_int_type(sum->type->bits, vir_dot_is_signed(dot->op, 0)));
   return accumulator ? add_saturating(r->b, accumulator, sum) : sum;
 }
@@ -123,8 +126,11 @@ static const vir_value *absorbing_dot(const lowering *l, const vir_value *add) {
 
 /* Floats */
 
-static vir_value *float_component(vir_rewriter *r, const vir_value *vector, uint32_t k) {
-  return vir_convert(r->b, vir_extract(r->b, vir_mapped(r, vector), vir_const_u32(r->b, k)), &vir_f32);
+static vir_value *float_component(lowering *l, const vir_value *dot, uint32_t operand, uint32_t k) {
+  vir_builder *b = l->packer.r->b;
+  const vir_type *type = vir_arg(dot, operand)->type->element;
+  vir_value *bits = vir_convert(b, component(l, dot, operand, k, false), vir_int_type(type->bits, false));
+  return vir_convert(b, vir_bitcast(b, bits, type), &vir_f32);
 }
 
 /* The result, in f32. */
@@ -138,8 +144,8 @@ static vir_value *lower_float_dot(lowering *l, const vir_value *dot) {
   }
   vir_value *sum = NULL;
   for (uint32_t k = 0; k < vir_dot_length(dot); k++) {
-    vir_value *x = float_component(r, vir_arg(dot, 0), k);
-    vir_value *product = vir_mul(r->b, x, float_component(r, vir_arg(dot, 1), k));
+    vir_value *x = float_component(l, dot, 0, k);
+    vir_value *product = vir_mul(r->b, x, float_component(l, dot, 1, k));
     sum = sum ? vir_add(r->b, sum, product) : product;
   }
   return vir_add(r->b, sum, accumulator);

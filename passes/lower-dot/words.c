@@ -9,7 +9,8 @@ static bool fills_words(const vir_value *vector) { return component_bits(vector)
 uint32_t vir_word_count(const vir_value *old) { return (component_bits(old) * old->type->lanes + 31) / 32; }
 
 void vir_load_words(vir_packer *p, const vir_value *load) {
-  if (load->type->kind != VIR_TYPE_VECTOR || component_bits(load) > 16 || !fills_words(load))
+  if (load->type->kind != VIR_TYPE_VECTOR || (component_bits(load) != 8 && component_bits(load) != 16) ||
+      !fills_words(load))
     return;
   vir_builder *b = p->r->b;
   const vir_type *words = vir_vector_type(b->context, &vir_u32, vir_word_count(load));

@@ -3,6 +3,7 @@
  * Wider gangs share their uniform work and overlap their lanes' chains of dependent ops. Narrower ones keep `id / n`
  * uniform, fit in registers, diverge less and compile sooner. The figures are cycles of a current x86 core; only their
  * proportions matter. */
+#include "ir/dot.h"
 #include "passes/vectorize/gang.h"
 
 enum {
@@ -60,6 +61,9 @@ static cost op_cost(const estimator *e, const vir_value *inst) {
     bool is_one = e->width == 1 || vir_can_merge_atomic(e->gang, inst);
     return (cost){is_one ? cycles + e->registers : e->width * (cycles + 3), 10, 10 + e->registers};
   }
+  /* It always runs in a vector register, so a scalar must go there and back. */
+  if (vir_is_madd(inst->op))
+    return varies(e, inst) ? (cost){e->registers * 0.6, 4, e->registers} : (cost){1.5, 10, 3};
   bool divides = inst->op == VIR_OP_DIV || inst->op == VIR_OP_REM || inst->op == VIR_OP_SQRT;
   bool is_slow = divides && (vir_is_float(inst->type) || !vir_is_const(vir_arg(inst, 1)));
   double usual_latency = vir_is_float(inst->type) || inst->op == VIR_OP_MUL ? 4 : 1;

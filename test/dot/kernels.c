@@ -97,10 +97,9 @@ typedef struct float_dot {
 } float_dot;
 
 static const float_dot float_dots[] = {
-    {"fdot2_acc32", "f16x2", "f16x2", "f32"},
-    {"fdot2_acc32", "bf16x2", "bf16x2", "f32"},
-    {"fdot2_acc16", "f16x2", "f16x2", "f16"},
-    {"fdot2_acc16", "bf16x2", "bf16x2", "bf16"},
+    {"fdot2_acc32", "f16x2", "f16x2", "f32"},       {"fdot2_acc32", "bf16x2", "bf16x2", "f32"},
+    {"fdot2_acc16", "f16x2", "f16x2", "f16"},       {"fdot2_acc16", "bf16x2", "bf16x2", "bf16"},
+    {"fdot4_acc32", "f8e4m3x4", "f8e5m2x4", "f32"}, {"fdot4_acc32", "f8e5m2x4", "f8e4m3x4", "f32"},
 
 };
 
