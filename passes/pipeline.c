@@ -57,6 +57,7 @@ static const vir_pass *const spirv_pipeline[] = {
     &vir_pass_converge,
     &vir_pass_lower_quant,
     &vir_pass_lower_dot,
+    &vir_pass_expand_math,
     &vir_pass_legalize_types, /* Down to the target's types. */
     CLEAN_UP,
     &vir_pass_unroll,

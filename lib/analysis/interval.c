@@ -111,6 +111,10 @@ vir_range vir_lanewise_range(const vir_value *inst, const vir_range *args) {
   }
 }
 
+static uint32_t length_at(const vir_value *buffer, uint64_t root_size) {
+  return vir_length_of(buffer->type->element, buffer->op == VIR_OP_PADDED ? vir_padded_size(root_size) : root_size);
+}
+
 vir_range vir_length_range(const vir_func *func, const vir_value *buffer) {
   const vir_value *root = vir_buffer_root(buffer);
   uint32_t count = 0;
@@ -124,7 +128,6 @@ vir_range vir_length_range(const vir_func *func, const vir_value *buffer) {
     is_exact = true;
   }
   uint64_t size = vir_size_of(root->type->element, count);
-  uint32_t least = vir_length_of(buffer->type->element, VIR_MIN(size, VIR_MAX_BUFFER_SIZE));
-  return is_exact ? vir_exact_range(least)
-                  : (vir_range){least, vir_length_of(buffer->type->element, VIR_MAX_BUFFER_SIZE), 0};
+  uint32_t least = length_at(buffer, VIR_MIN(size, VIR_MAX_BUFFER_SIZE));
+  return is_exact ? vir_exact_range(least) : (vir_range){least, length_at(buffer, VIR_MAX_BUFFER_SIZE), 0};
 }

@@ -73,7 +73,7 @@ static void place_result(planner *p, const vir_value *value, const vir_value *in
 
 static void place_shared(vir_layout *layout, const vir_value *inst) {
   layout->slots[inst->id].shared_offset = layout->shared_size;
-  layout->shared_size += (uint32_t)vir_size_of(inst->type->element, (uint32_t)vir_arg(inst, 0)->imm);
+  layout->shared_size += (uint32_t)vir_padded_size(vir_size_of(inst->type->element, (uint32_t)vir_arg(inst, 0)->imm));
 }
 
 static void place_call(planner *p, const vir_value *call) {

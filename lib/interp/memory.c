@@ -158,10 +158,14 @@ static vir_argument new_temporary(const vir_frame *f, const vir_value *inst) {
   return (vir_argument){vir_allocate(&m->entry->module->context->scratch, size, 1), size};
 }
 
+/* The runtime has made room behind an argument, and the layout behind shared memory. */
+static vir_argument padded(vir_argument buffer) { return (vir_argument){buffer.data, vir_padded_size(buffer.size)}; }
+
 void vir_run_memory_op(const vir_frame *f, const vir_value *inst, vir_lanes active) {
   switch (inst->op) {
   case VIR_OP_MEMBER:
   case VIR_OP_VIEW: vir_set_buffer(f, inst, vir_buffer(f, vir_arg(inst, 0))); break;
+  case VIR_OP_PADDED: vir_set_buffer(f, inst, padded(vir_buffer(f, vir_arg(inst, 0)))); break;
   case VIR_OP_SHARED: vir_set_buffer(f, inst, new_shared(f, inst)); break;
   case VIR_OP_ALLOC: vir_set_buffer(f, inst, new_temporary(f, inst)); break;
   default: run_access(f, inst, active);

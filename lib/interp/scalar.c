@@ -218,6 +218,9 @@ uint64_t vir_eval_lane(vir_op op, const vir_type *from, const vir_type *to, cons
   switch (op) {
   case VIR_OP_SELECT: return args[0] ? args[1] : args[2];
   case VIR_OP_BITCAST: return args[0];
+  case VIR_OP_LOW_WORD: return args[0] & UINT32_MAX;
+  case VIR_OP_HIGH_WORD: return args[0] >> 32;
+  case VIR_OP_JOIN_WORDS: return args[0] | args[1] << 32;
   case VIR_OP_CONVERT:
   case VIR_OP_CONVERT_SAT: return convert(from, to, args[0], op == VIR_OP_CONVERT_SAT, float_mode) & vir_lane_mask(to);
   default:

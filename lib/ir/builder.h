@@ -97,6 +97,12 @@ static inline vir_value *vir_build_imm(vir_builder *b, vir_op op, vir_value *x, 
   return vir_build(b, op, VIR_VALUES(x, vir_const(b, x->type, bits)));
 }
 
+/* Takes a lane's type and keeps the lanes. */
+static inline vir_value *vir_join_words(vir_builder *b, vir_value *low, vir_value *high, const vir_type *lane_type) {
+  const vir_type *type = vir_vector_type(b->context, lane_type, low->type->lanes);
+  return vir_build_typed(b, VIR_OP_JOIN_WORDS, type, VIR_VALUES(low, high));
+}
+
 static inline vir_value *vir_extract(vir_builder *b, vir_value *vector, vir_value *lane) {
   return vir_build(b, VIR_OP_EXTRACT, VIR_VALUES(vector, lane));
 }

@@ -88,7 +88,7 @@ const char *vir_func_kind_name(vir_func_kind kind) {
 }
 
 const vir_value *vir_buffer_root(const vir_value *buffer) {
-  while (buffer->op == VIR_OP_VIEW || buffer->op == VIR_OP_MEMBER)
+  while (buffer->op == VIR_OP_VIEW || buffer->op == VIR_OP_PADDED || buffer->op == VIR_OP_MEMBER)
     buffer = vir_arg(buffer, 0);
   return buffer;
 }

@@ -68,6 +68,12 @@ static inline bool vir_target_has(const vir_target *target, unsigned capabilitie
 
 static inline bool vir_target_is_cpu(const vir_target *target) { return target->architecture != VIR_SPIRV; }
 
+/* Whether the target computes with integers of this many bits. */
+static inline bool vir_has_ints(const vir_target *target, uint64_t bits) {
+  unsigned capability = bits == 8 ? VIR_CAP_INT8 : bits == 16 ? VIR_CAP_INT16 : bits == 64 ? VIR_CAP_INT64 : 0;
+  return bits == 32 || vir_target_has(target, capability);
+}
+
 /* The lanes of 32 bits in one register. */
 static inline uint32_t vir_register_lanes(const vir_target *target) { return target->vector_bits / 32; }
 

@@ -104,5 +104,7 @@ static inline uint32_t vir_elements_per_word(const vir_type *element) {
 /* The bytes that `count` elements take, and the whole elements in `size` bytes (0 if their size is unknown). */
 uint64_t vir_size_of(const vir_type *element, uint32_t count);
 uint32_t vir_length_of(const vir_type *element, size_t size);
+/* `size` bytes, filled up to whole u32 words. */
+static inline uint64_t vir_padded_size(uint64_t size) { return (size + 3) & ~UINT64_C(3); }
 
 #endif

@@ -126,6 +126,14 @@ static const vir_type *bitcast_type(subject s) {
   return to;
 }
 
+static bool has_two_words(const vir_type *type) { return vir_is_arithmetic(type) && vir_lane_type(type)->bits == 64; }
+
+static const vir_type *join_type(subject s) {
+  const vir_type *type = need_result(s, has_two_words(s.inst->type), "u64, i64 or f64");
+  need_type(s, 1, need_type(s, 0, with_lanes(s, &vir_u32, type)));
+  return type;
+}
+
 static const vir_type *vector_type(subject s) {
   uint32_t lanes = s.inst->args.count;
   if (lanes < 2 || lanes > VIR_MAX_LANES)
@@ -274,6 +282,8 @@ static const vir_type *apply_rule(subject s) {
   case VIR_RULE_SELECT: return select_type(s);
   case VIR_RULE_CONVERT: return convert_type(s);
   case VIR_RULE_BITCAST: return bitcast_type(s);
+  case VIR_RULE_SPLIT: return with_lanes(s, &vir_u32, need(s, 0, has_two_words(operand(s, 0)), "u64, i64 or f64"));
+  case VIR_RULE_JOIN: return join_type(s);
   case VIR_RULE_VECTOR: return vector_type(s);
   case VIR_RULE_SPLAT: need_type(s, 0, need_result(s, is_vector(given), "a vector")->element); return given;
   case VIR_RULE_IOTA: return need_result(s, is_vector(given) && is_integer(given), "a vector of integers");
@@ -291,6 +301,7 @@ static const vir_type *apply_rule(subject s) {
   case VIR_RULE_FLOAT_DOT: return vir_dot_type(s.func, s.inst);
   case VIR_RULE_LEN: need_buffer(s, 0); return &vir_u32;
   case VIR_RULE_VIEW: need_buffer(s, 0); return need_buffer_result(s);
+  case VIR_RULE_PADDED: need_buffer(s, 0); return vir_buffer_type(s.func->module->context, &vir_u32);
   case VIR_RULE_MEMBER: return member_type(s);
   case VIR_RULE_NEW: return new_buffer_type(s);
   case VIR_RULE_LOAD: return access(s, &vir_u32);

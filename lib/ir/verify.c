@@ -5,6 +5,7 @@
  * - Each op obeys its type rule, and stands in a kind of function that allows it.
  * - An operand is a constant, or is defined earlier in the op's region or in one around it.
  * - `return` is only in kernels, and `shared` only at a kernel's top level or outside `lanes` in a task.
+ * - `padded` is not in a func, and goes only to accesses and `len`.
  * - In a task, `lanes` do not nest and hold no vectors, and subgroup ops are inside them.
  * - A launch does not pass a buffer twice if the kernel may write it.
  */
@@ -32,6 +33,9 @@ static void verify_operands(const verifier *v, const vir_value *inst) {
     const vir_value *arg = vir_arg(inst, i);
     if (!vir_is_const(arg) && (arg->id >= v->func->body->value_count || v->visible[arg->id] != arg))
       VIR_REFUSE(v->func, inst, "operand %u of '%s' is not defined where it is used", i + 1, vir_ops[inst->op].name);
+    if (arg->op == VIR_OP_PADDED && !vir_op_is(inst->op, VIR_ACCESS) && inst->op != VIR_OP_LEN)
+      VIR_REFUSE(v->func, inst, "'%s' cannot take a padded buffer\nnote: give it the buffer itself",
+                 vir_ops[inst->op].name);
     if (v->in_lanes && (arg->type->lanes > 1 || inst->type->lanes > 1))
       VIR_REFUSE(v->func, inst, "'%s' works on vectors, which cannot be inside 'lanes'", vir_ops[inst->op].name);
   }
@@ -45,7 +49,8 @@ static const char *misplaced(const verifier *v, const vir_value *inst) {
   vir_func_kind kind = v->func->kind;
   bool allowed =
       vir_op_is(inst->op, flag_of[kind]) || !vir_op_is(inst->op, VIR_IN_KERNEL | VIR_IN_TASK | VIR_IN_PROGRAM);
-  if (!allowed || (kind == VIR_TASK && inst->op == VIR_OP_CALL) || (kind == VIR_FUNC && inst->op == VIR_OP_SHARED))
+  bool needs_entry = inst->op == VIR_OP_SHARED || inst->op == VIR_OP_PADDED;
+  if (!allowed || (kind == VIR_TASK && inst->op == VIR_OP_CALL) || (kind == VIR_FUNC && needs_entry))
     return vir_format(&v->func->module->context->scratch, "in a %s", vir_func_kind_name(kind));
   if (kind == VIR_FUNC && inst->op == VIR_OP_RETURN)
     return "before the end of a func";

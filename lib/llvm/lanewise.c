@@ -140,6 +140,25 @@ static LLVMValueRef convert(const vir_emitter *e, const vir_type *from, const vi
   return LLVMBuildIntCast2(e->builder, x, type, class_of(from) == SIGNED, "");
 }
 
+static const vir_type *u64_like(const vir_emitter *e, const vir_type *type) {
+  return vir_vector_type(e->task->module->context, &vir_u64, type->lanes);
+}
+
+static LLVMValueRef word_at(const vir_emitter *e, const vir_type *to, LLVMValueRef x, unsigned offset) {
+  const vir_type *whole = u64_like(e, to);
+  x = LLVMBuildBitCast(e->builder, x, vir_llvm_type(e, whole), "");
+  x = LLVMBuildLShr(e->builder, x, vir_llvm_const(e, whole, offset), "");
+  return LLVMBuildTrunc(e->builder, x, vir_llvm_type(e, to), "");
+}
+
+static LLVMValueRef join_words(const vir_emitter *e, const vir_type *to, LLVMValueRef low, LLVMValueRef high) {
+  const vir_type *whole = u64_like(e, to);
+  low = LLVMBuildZExt(e->builder, low, vir_llvm_type(e, whole), "");
+  high = LLVMBuildZExt(e->builder, high, vir_llvm_type(e, whole), "");
+  high = LLVMBuildShl(e->builder, high, vir_llvm_const(e, whole, 32), "");
+  return LLVMBuildBitCast(e->builder, LLVMBuildOr(e->builder, low, high, ""), vir_llvm_type(e, to), "");
+}
+
 static LLVMValueRef with_float_mode(const vir_emitter *e, LLVMValueRef value) {
   unsigned mode = e->task->float_mode;
   if (LLVMIsAInstruction(value) && LLVMCanValueUseFastMathFlags(value))
@@ -182,6 +201,9 @@ LLVMValueRef vir_llvm_lanewise(const vir_emitter *e, vir_op op, const vir_type *
                          VIR_LLVM_ARGS(x, never_poison));
   case VIR_OP_SELECT: return choose(e, x, y, args[2]);
   case VIR_OP_CONVERT: return convert(e, type, to, x);
+  case VIR_OP_LOW_WORD: return word_at(e, to, x, 0);
+  case VIR_OP_HIGH_WORD: return word_at(e, to, x, 32);
+  case VIR_OP_JOIN_WORDS: return join_words(e, to, x, y);
   case VIR_OP_BITCAST:
   default: return LLVMBuildBitCast(e->builder, x, vir_llvm_type(e, to), "");
   }

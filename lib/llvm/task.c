@@ -170,8 +170,10 @@ static LLVMValueRef emit_shared(vir_emitter *e, const vir_value *inst) {
 static LLVMValueRef emit_len(const vir_emitter *e, const vir_value *buffer) {
   if (buffer->type->element->bits == 0)
     return vir_llvm_const(e, &vir_u32, 0);
-  LLVMValueRef bits =
-      LLVMBuildNUWMul(e->builder, e->sizes[vir_buffer_root(buffer)->id], vir_llvm_const(e, &vir_u64, 8), "");
+  LLVMValueRef size = e->sizes[vir_buffer_root(buffer)->id];
+  if (buffer->op == VIR_OP_PADDED)
+    size = LLVMBuildNUWAdd(e->builder, size, vir_llvm_const(e, &vir_u64, sizeof(uint32_t) - 1), "");
+  LLVMValueRef bits = LLVMBuildNUWMul(e->builder, size, vir_llvm_const(e, &vir_u64, 8), "");
   LLVMValueRef count = LLVMBuildUDiv(e->builder, bits, vir_llvm_const(e, &vir_u64, buffer->type->element->bits), "");
   return LLVMBuildTrunc(e->builder, count, vir_llvm_type(e, &vir_u32), "");
 }
@@ -183,6 +185,7 @@ static LLVMValueRef span_word(const vir_emitter *e, size_t offset, uint64_t inde
 static LLVMValueRef emit_op(vir_emitter *e, const vir_value *inst) {
   switch (inst->op) {
   case VIR_OP_SHARED: return emit_shared(e, inst);
+  case VIR_OP_PADDED:
   case VIR_OP_VIEW: return vir_llvm_arg(e, inst, 0);
   case VIR_OP_LEN: return emit_len(e, vir_arg(inst, 0));
   case VIR_OP_GROUP_ID: return span_word(e, offsetof(vir_span, first), inst->imm);

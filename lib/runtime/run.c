@@ -4,6 +4,7 @@
 #include "runtime/arguments.h"
 #include "runtime/device.h"
 #include "runtime/grid.h"
+#include "runtime/padding.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -55,6 +56,7 @@ static void compile(void *data) {
   vir_refuse_foreign(e->module);
   if (device->prepare)
     device->prepare(device, e->module, &e->code);
+  vir_find_padded_params(e->module);
   if (e->entry->kind == VIR_PROGRAM)
     e->program = vir_lay_out(&(vir_map){0}, e->entry);
 }
@@ -103,7 +105,7 @@ static void launch_kernel(const invocation *call, const vir_func *kernel, const 
     launch.groups[axis] = kernel->max_grid[axis] ? VIR_MIN(groups, kernel->max_grid[axis]) : groups;
   }
   vir_device *device = call->executable->device;
-  device->launch(device, call->executable->code, &launch);
+  vir_launch_padded(device, call->executable->code, &launch);
 }
 
 /* The verifier has seen to it that the arguments do not overlap. */

@@ -1,9 +1,12 @@
 /* Holds quantized values, and numbers that the target has no registers for, as plain integers. */
 #include "passes/legalize-types/narrow.h"
 
+#include "ir/dot.h"
 #include "passes/legalize-types/retype.h"
 
 static bool has_type(const vir_target *target, const vir_type *small) {
+  if (!vir_has_ints(target, small->bits)) /* Its bits would have no way into a word. */
+    return false;
   if (small == &vir_f16)
     return vir_target_has(target, VIR_CAP_F16 | VIR_CAP_F16_CONVERT);
   if (small == &vir_bf16)
@@ -56,9 +59,25 @@ static vir_values access_fields(const vir_retyper *r, const vir_value *inst) {
   return VIR_NO_VALUES;
 }
 
+/* A dot product that is left is one that the target has, so its floats exist for as long as it needs them. */
+static vir_value *native_dot(const vir_retyper *r, const vir_value *inst) {
+  vir_builder *b = r->b;
+  vir_values args = vir_parts_of_all(r, inst->args);
+  for (uint32_t i = 0; i < args.count; i++) {
+    const vir_type *lane = vir_lane_type(vir_arg(inst, i)->type);
+    if (held_lane(r, lane) != lane)
+      args.items[i] = vir_convert(b, decode(b, vir_convert(b, args.items[i], &vir_u32), lane), lane);
+  }
+  vir_value *sum = vir_build_typed(b, inst->op, inst->type, args);
+  const vir_type *held = held_lane(r, inst->type);
+  return held == inst->type ? sum : vir_convert(b, encode(b, vir_convert(b, sum, &vir_f32), inst->type), held);
+}
+
 static vir_values hold_as_bits(vir_retyper *r, const vir_value *inst) {
   if (inst->op == VIR_OP_CONVERT)
     return vir_repeat(r->b, convert(r, inst), 1);
+  if (vir_is_dot(inst->op))
+    return vir_repeat(r->b, native_dot(r, inst), 1);
   if (inst->op == VIR_OP_BITCAST)
     return vir_repeat(r->b, vir_bitcast(r->b, vir_whole_arg(r, inst, 0), held_lane(r, vir_lane_type(inst->type))), 1);
   const vir_type *element = vir_elements_used_by(inst);
@@ -71,4 +90,4 @@ static vir_values hold_as_bits(vir_retyper *r, const vir_value *inst) {
   return vir_repeat(r->b, vir_emit(r->b, copy), 1);
 }
 
-const vir_retype_step vir_hold_narrow_as_bits = {held_type, hold_as_bits};
+const vir_retype_step vir_hold_narrow_as_bits = {.part_type = held_type, .rewrite = hold_as_bits};

@@ -4,7 +4,13 @@
 
 #include "passes/pass.h"
 
-/* widen.c: removes `convert_sat`, and the arithmetic on small types that the target lacks. These conversions of small
+/* Whether the lanes are integers of under 32 bits with which the target cannot compute. */
+static inline bool vir_lacks_short_int(const vir_target *target, const vir_type *type) {
+  uint64_t bits = vir_lane_type(type)->bits;
+  return vir_is_int(type) && bits < 32 && !vir_has_ints(target, bits);
+}
+
+/* widen.c: removes `convert_sat`, and the arithmetic of under 32 bits that the target lacks. These conversions of small
  * types are left: a float to and from f32, f64 to nf4, and an integer to and from those of 32 bits. */
 void vir_widen_small_ops(vir_func *func, const vir_target *target);
 

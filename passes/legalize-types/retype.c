@@ -5,7 +5,9 @@
 static bool stays(const vir_retyper *r, const vir_type *type) { return r->step->part_type(r, type) == type; }
 
 static uint32_t part_count(const vir_retyper *r, const vir_type *type) {
-  return type->lanes / r->step->part_type(r, type)->lanes;
+  const vir_type *part = r->step->part_type(r, type);
+  bool halves = vir_lane_type(part)->bits < vir_lane_type(type)->bits;
+  return halves ? 2 : type->lanes / part->lanes;
 }
 
 vir_values vir_repeat(vir_builder *b, vir_value *part, uint32_t count) {
@@ -18,6 +20,8 @@ vir_values vir_repeat(vir_builder *b, vir_value *part, uint32_t count) {
 vir_values vir_parts_of(const vir_retyper *r, const vir_value *old) {
   if (!vir_is_const(old))
     return r->parts[old->id];
+  if (r->step->take_apart && !stays(r, old->type))
+    return r->step->take_apart(r, vir_const(r->b, old->type, old->imm));
   return vir_repeat(r->b, vir_const(r->b, r->step->part_type(r, old->type), old->imm), part_count(r, old->type));
 }
 
@@ -99,9 +103,17 @@ static void retype_inst(vir_retyper *r, const vir_value *inst) {
   }
 }
 
+/* The function keeps its signature, so that its callers need not know the target. */
+static void receive_params(const vir_retyper *r, vir_values old, vir_values params) {
+  for (uint32_t i = 0; i < old.count; i++) {
+    vir_value *param = params.items[i];
+    set_parts(r, old.items[i], stays(r, param->type) ? vir_repeat(r->b, param, 1) : r->step->take_apart(r, param));
+  }
+}
+
 /* Fills the region at the cursor from the old `region`, and returns what it yields. */
 static vir_values retype_region(vir_retyper *r, const vir_region *region) {
-  deal_parts(r, region->params, r->b->region->params);
+  (region->owner ? deal_parts : receive_params)(r, region->params, r->b->region->params);
   VIR_EACH_INST(inst, region)
     retype_inst(r, inst);
   return vir_parts_of_all(r, region->last->args);

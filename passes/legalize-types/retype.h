@@ -8,10 +8,13 @@
 typedef struct vir_retyper vir_retyper;
 
 typedef struct vir_retype_step {
-  /* The type of the parts: `type` itself if it stays. The parts together have as many lanes as the whole. */
+  /* The type of the parts: `type` itself if it stays. The parts share out the lanes, or else each lane's bits. */
   const vir_type *(*part_type)(const vir_retyper *r, const vir_type *type);
   /* Builds what stands for an op that takes, gives or accesses a type that does not stay. Returns its parts. */
   vir_values (*rewrite)(vir_retyper *r, const vir_value *inst);
+  /* The parts of `whole`, a new constant or scalar parameter of a type that does not stay. NULL in a step that meets no
+   * such parameter, and whose parts have the bits of a constant's lanes. */
+  vir_values (*take_apart)(const vir_retyper *r, vir_value *whole);
 } vir_retype_step;
 
 struct vir_retyper {
@@ -44,6 +47,11 @@ vir_value *vir_buffer_as(const vir_retyper *r, const vir_value *inst, const vir_
 /* `count` times `part`, in scratch memory. */
 vir_values vir_repeat(vir_builder *b, vir_value *part, uint32_t count);
 
-extern const vir_retype_step vir_split_vectors, vir_hold_narrow_as_bits;
+/* `lane` in as many lanes as `like` has. */
+static inline const vir_type *vir_with_lanes_of(const vir_retyper *r, const vir_type *lane, const vir_type *like) {
+  return vir_vector_type(r->func->module->context, lane, like->lanes);
+}
+
+extern const vir_retype_step vir_split_vectors, vir_hold_narrow_as_bits, vir_hold_as_pairs, vir_hold_in_words;
 
 #endif

@@ -1,12 +1,16 @@
-/* Splits vectors into parts: a kernel's into their lanes, and a task's into registers.
+/* Splits vectors into parts: a kernel's into the longest that the target has, and a task's into registers.
  *
  * LLVM could split a task's itself, but it packs the parts of a mask together and apart again at each use. */
 #include "passes/legalize-types/retype.h"
+#include "passes/legalize-types/storage.h"
 
 static const vir_type *part_type(const vir_retyper *r, const vir_type *type) {
-  if (r->func->kind != VIR_TASK) /* They would be in the way of vectorizing across the kernel's lanes. */
-    return vir_lane_type(type);
-  uint32_t lanes = vir_register_lanes(r->target);
+  if (type->lanes == 1)
+    return type;
+  bool has_registers = r->func->kind == VIR_TASK && vir_target_is_cpu(r->target);
+  uint32_t lanes = has_registers ? vir_register_lanes(r->target) : VIR_MIN(vir_longest_vector(r->target), type->lanes);
+  while (!has_registers && type->lanes % lanes)
+    lanes--;
   return type->lanes % lanes ? type : vir_vector_type(r->func->module->context, type->element, lanes);
 }
 
@@ -118,22 +122,14 @@ static vir_value *mask_bits(vir_builder *b, vir_values parts) {
   return reduce(b, VIR_OP_OR, bits);
 }
 
-static vir_value *whole_elements(vir_builder *b, vir_value *parts, const vir_type *element) {
-  return vir_build_imm(b, VIR_OP_DIV, vir_len(b, parts), element->lanes / parts->type->element->lanes);
-}
-
 /* For a `load` or a `store` of a buffer of vectors. */
 static vir_values split_element(const vir_retyper *r, const vir_value *inst) {
   vir_builder *b = r->b;
   const vir_type *element = vir_elements_used_by(inst);
   vir_value *buffer = vir_buffer_as(r, inst, part_type(r, element));
   vir_values accesses = new_parts(r, element);
-  vir_value *index = vir_whole_arg(r, inst, 1);
-  vir_value *first = vir_build_imm(b, VIR_OP_MUL, index, accesses.count);
-  /* The product may wrap, or reach the parts of a last element that is not whole. */
-  if (!inst->inbounds)
-    first = vir_select(b, vir_lt(b, index, whole_elements(b, buffer, element)), first,
-                       vir_const_u32(b, VIR_MAX_BUFFER_SIZE));
+  vir_value access = vir_with_parts(r, inst);
+  vir_value *first = vir_first_part(b, &access, accesses.count);
   bool stores = inst->op == VIR_OP_STORE;
   vir_values stored = stores ? vir_parts_of(r, vir_arg(inst, 2)) : VIR_NO_VALUES;
   for (uint32_t i = 0; i < accesses.count; i++) {
@@ -142,11 +138,6 @@ static vir_values split_element(const vir_retyper *r, const vir_value *inst) {
         vir_emit(b, (vir_value){.op = inst->op, .args = {args, inst->args.count}, .inbounds = inst->inbounds});
   }
   return accesses;
-}
-
-static vir_value *split_len(const vir_retyper *r, const vir_value *inst) {
-  const vir_type *element = vir_elements_used_by(inst);
-  return whole_elements(r->b, vir_buffer_as(r, inst, part_type(r, element)), element);
 }
 
 static vir_values split(vir_retyper *r, const vir_value *inst) {
@@ -161,11 +152,11 @@ static vir_values split(vir_retyper *r, const vir_value *inst) {
   case VIR_OP_INSERT: return insert(b, first, vir_whole_arg(r, inst, 1), vir_whole_arg(r, inst, 2));
   case VIR_OP_REDUCE: return vir_repeat(b, reduce(b, inst->combine, first), 1);
   case VIR_OP_MASK_BITS: return vir_repeat(b, mask_bits(b, first), 1);
-  case VIR_OP_LEN: return vir_repeat(b, split_len(r, inst), 1);
+  case VIR_OP_LEN: return vir_repeat(b, vir_len(b, first.items[0]), 1);
   case VIR_OP_LOAD:
   case VIR_OP_STORE: return split_element(r, inst);
   default: return split_alike(r, inst, vir_op_is(inst->op, VIR_ACCESS) ? vir_arg(inst, 2)->type : inst->type);
   }
 }
 
-const vir_retype_step vir_split_vectors = {part_type, split};
+const vir_retype_step vir_split_vectors = {.part_type = part_type, .rewrite = split};

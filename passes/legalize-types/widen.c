@@ -11,7 +11,7 @@ static const vir_type *wide_lane(const vir_type *type) {
 }
 
 static vir_value *widened(vir_builder *b, vir_value *x) {
-  return vir_is_small(x->type) ? vir_convert(b, x, wide_lane(x->type)) : x;
+  return vir_is_number(x->type) && vir_lane_type(x->type)->bits < 32 ? vir_convert(b, x, wide_lane(x->type)) : x;
 }
 
 /* Conversions */
@@ -140,7 +140,7 @@ static bool needs_widening(const widening *w, const vir_value *inst) {
   if (vir_ops[inst->op].rule == VIR_RULE_CONVERT)
     return inst->op == VIR_OP_CONVERT_SAT || !is_one_step(from, vir_lane_type(inst->type));
   bool is_native = from == &vir_f16 && vir_target_has(w->target, VIR_CAP_F16) && !vir_op_is(inst->op, VIR_MATH);
-  return vir_is_small(from) && !is_native;
+  return (vir_is_small(from) && !is_native) || vir_lacks_short_int(w->target, from);
 }
 
 static vir_value *widen(vir_builder *b, const vir_value *inst) {

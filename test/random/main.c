@@ -13,7 +13,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static const char *const target_names[] = {"cpu", "cpu:x86-64-v2", "cpu-gather", "cpu+maskedstore+scatter"};
+static const char *const target_names[] = {"cpu",
+                                           "cpu:x86-64-v2",
+                                           "cpu-gather",
+                                           "cpu+maskedstore+scatter",
+                                           "cpu-int8-int16-int64-storage8-storage16",
+                                           "cpu-int8-int16-int64",
+                                           "cpu-storage8-storage16"};
 enum { TARGETS = COUNT(target_names), MOST_THREADS = 2, WAY_SIZE = 128 };
 
 typedef struct tester {

@@ -1,0 +1,47 @@
+#include "runtime/padding.h"
+
+#include <string.h>
+
+static void note_padded(const vir_value *inst, void *data) {
+  vir_func *func = data;
+  if (inst->op == VIR_OP_PADDED && vir_buffer_root(inst)->op == VIR_OP_PARAM)
+    func->params.items[vir_buffer_root(inst)->imm].is_padded = true;
+}
+
+void vir_find_padded_params(vir_module *module) {
+  VIR_EACH_FUNC(func, module)
+    vir_walk(func->body->region, note_padded, func);
+}
+
+static bool needs_copy(const vir_launch *launch, size_t index) {
+  vir_argument argument = launch->arguments[index];
+  bool is_ragged = argument.size && ((uintptr_t)argument.data | argument.size) % sizeof(uint32_t);
+  return launch->kernel->params.items[index].is_padded && is_ragged;
+}
+
+static void launch_on_copies(vir_device *device, void *code, const vir_launch *launch) {
+  vir_arena *scratch = &device->context->scratch;
+  vir_arena mark = *scratch;
+  size_t count = launch->kernel->params.count;
+  vir_argument *copies = VIR_NEW(scratch, vir_argument, count);
+  for (size_t i = 0; i < count; i++) {
+    vir_argument *copy = &copies[i];
+    *copy = launch->arguments[i];
+    if (needs_copy(launch, i))
+      copy->data = memcpy(vir_allocate(scratch, vir_padded_size(copy->size), 1), copy->data, copy->size);
+  }
+  vir_launch padded = *launch;
+  padded.arguments = copies;
+  device->launch(device, code, &padded);
+  for (size_t i = 0; i < count; i++)
+    if (needs_copy(launch, i) && launch->kernel->params.items[i].info.role != VIR_ROLE_IN)
+      memcpy(launch->arguments[i].data, copies[i].data, copies[i].size);
+  vir_arena_rewind(scratch, mark);
+}
+
+void vir_launch_padded(vir_device *device, void *code, const vir_launch *launch) {
+  bool copies = false;
+  for (size_t i = 0; i < launch->kernel->params.count; i++)
+    copies |= needs_copy(launch, i);
+  (copies ? launch_on_copies : device->launch)(device, code, launch);
+}
