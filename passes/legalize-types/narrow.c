@@ -4,7 +4,7 @@
 #include "ir/dot.h"
 #include "passes/legalize-types/retype.h"
 
-static bool has_type(const vir_target *target, const vir_type *small) {
+bool vir_keeps_float(const vir_target *target, const vir_type *small) {
   if (!vir_has_ints(target, small->bits)) /* Its bits would have no way into a word. */
     return false;
   if (small == &vir_f16)
@@ -17,7 +17,7 @@ static bool has_type(const vir_target *target, const vir_type *small) {
 /* A number of under 8 bits has zeros above it. */
 static const vir_type *held_lane(const vir_retyper *r, const vir_type *lane) {
   lane = vir_storage_type(lane);
-  return vir_is_small(lane) && !has_type(r->target, lane) ? vir_int_type(VIR_MAX(lane->bits, 8), false) : lane;
+  return vir_is_small(lane) && !vir_keeps_float(r->target, lane) ? vir_int_type(VIR_MAX(lane->bits, 8), false) : lane;
 }
 
 static const vir_type *held_type(const vir_retyper *r, const vir_type *type) {

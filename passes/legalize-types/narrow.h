@@ -10,6 +10,9 @@ static inline bool vir_lacks_short_int(const vir_target *target, const vir_type 
   return vir_is_int(type) && bits < 32 && !vir_has_ints(target, bits);
 }
 
+/* Whether values of a small float stay as they are, and are not held as their bits. */
+bool vir_keeps_float(const vir_target *target, const vir_type *small);
+
 /* widen.c: removes `convert_sat`, and the arithmetic of under 32 bits that the target lacks. These conversions of small
  * types are left: a float to and from f32, f64 to nf4, and an integer to and from those of 32 bits. */
 void vir_widen_small_ops(vir_func *func, const vir_target *target);

@@ -139,7 +139,8 @@ static bool needs_widening(const widening *w, const vir_value *inst) {
   const vir_type *from = vir_lane_type(vir_arg(inst, 0)->type);
   if (vir_ops[inst->op].rule == VIR_RULE_CONVERT)
     return inst->op == VIR_OP_CONVERT_SAT || !is_one_step(from, vir_lane_type(inst->type));
-  bool is_native = from == &vir_f16 && vir_target_has(w->target, VIR_CAP_F16) && !vir_op_is(inst->op, VIR_MATH);
+  bool is_native = from == &vir_f16 && vir_target_has(w->target, VIR_CAP_F16) && vir_keeps_float(w->target, from) &&
+                   !vir_op_is(inst->op, VIR_MATH);
   return (vir_is_small(from) && !is_native) || vir_lacks_short_int(w->target, from);
 }
 

@@ -19,7 +19,8 @@ static const char *const target_names[] = {"cpu",
                                            "cpu+maskedstore+scatter",
                                            "cpu-int8-int16-int64-storage8-storage16",
                                            "cpu-int8-int16-int64",
-                                           "cpu-storage8-storage16"};
+                                           "cpu-storage8-storage16",
+                                           "vulkan1.3+f64"};
 enum { TARGETS = COUNT(target_names), MOST_THREADS = 2, WAY_SIZE = 128 };
 
 typedef struct tester {
