@@ -2,6 +2,7 @@
 #include "interp/dot.h"
 #include "interp/frame.h"
 #include "interp/scalar.h"
+#include "interp/scales.h"
 
 static uint64_t combined(const vir_frame *f, const vir_value *inst, uint64_t a, uint64_t b) {
   return vir_eval_lane(inst->combine, inst->type, inst->type, (uint64_t[]){a, b}, f->machine->entry->float_mode);
@@ -53,6 +54,8 @@ static uint64_t evaluate(const vir_frame *f, const vir_value *inst, uint32_t lan
   case VIR_OP_INSERT: return vir_element(f, vir_scalar(f, args[1], lane) == index ? args[2] : args[0], lane, index);
   case VIR_OP_REDUCE: return reduce(f, inst, lane);
   case VIR_OP_MASK_BITS: return mask_bits(f, args[0], lane);
+  case VIR_OP_QUANTIZE:
+  case VIR_OP_DEQUANTIZE: return vir_eval_scaling(f, inst, lane);
   case VIR_OP_LEN: return vir_length_of(args[0]->type->element, vir_buffer(f, args[0]).size);
   case VIR_OP_GLOBAL_ID: return m->group[inst->imm] * m->entry->workgroup[inst->imm] + local_id(m, lane, inst->imm);
   case VIR_OP_LOCAL_ID: return local_id(m, lane, inst->imm);

@@ -134,6 +134,19 @@ static const vir_type *join_type(subject s) {
   return type;
 }
 
+static bool is_code(const vir_type *type) { return vir_is_number(type) && !is_vector(type); }
+
+static const vir_type *scaling_type(subject s) {
+  need_type(s, 1, &vir_f32);
+  need_type(s, 2, &vir_f32);
+  if (s.inst->op == VIR_OP_DEQUANTIZE) {
+    need(s, 0, is_code(operand(s, 0)), "a scalar number");
+    return &vir_f32;
+  }
+  need_type(s, 0, &vir_f32);
+  return need_result(s, is_code(s.inst->type), "a scalar number");
+}
+
 static const vir_type *vector_type(subject s) {
   uint32_t lanes = s.inst->args.count;
   if (lanes < 2 || lanes > VIR_MAX_LANES)
@@ -284,6 +297,7 @@ static const vir_type *apply_rule(subject s) {
   case VIR_RULE_BITCAST: return bitcast_type(s);
   case VIR_RULE_SPLIT: return with_lanes(s, &vir_u32, need(s, 0, has_two_words(operand(s, 0)), "u64, i64 or f64"));
   case VIR_RULE_JOIN: return join_type(s);
+  case VIR_RULE_SCALING: return scaling_type(s);
   case VIR_RULE_VECTOR: return vector_type(s);
   case VIR_RULE_SPLAT: need_type(s, 0, need_result(s, is_vector(given), "a vector")->element); return given;
   case VIR_RULE_IOTA: return need_result(s, is_vector(given) && is_integer(given), "a vector of integers");

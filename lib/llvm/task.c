@@ -219,7 +219,7 @@ static void emit_region(vir_emitter *e, const vir_region *region) {
         vir_fail_missing_pass(e->task, inst, "legalize-types");
     if (inst->op == VIR_OP_CONVERT_SAT)
       vir_fail_missing_pass(e->task, inst, "legalize-types");
-    if (inst->op == VIR_OP_MEMBER ||
+    if (inst->op == VIR_OP_MEMBER || vir_ops[inst->op].rule == VIR_RULE_SCALING ||
         (inst->op != VIR_OP_VIEW && inst->args.count && holds_quant_arrays(vir_arg(inst, 0)->type)))
       vir_fail_missing_pass(e->task, inst, "lower-quant");
     if (inst->op == VIR_OP_LANES)

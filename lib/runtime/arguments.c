@@ -1,7 +1,10 @@
 #include "runtime/arguments.h"
 
+#include "ir/scales.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* One argument, and the place of its errors. */
 typedef struct subject {
@@ -43,14 +46,63 @@ static void check_buffer(const subject *s) {
     REFUSE(s, "must be aligned to %" PRIu64 " bytes, as it holds %s", alignment, element->name);
 }
 
-void vir_check_arguments(const vir_func *func, const vir_argument *arguments, const vir_value *launch) {
+static bool is_as_declared(const subject *s) {
+  return s->argument.size == vir_size_of(s->param->type, s->param->count);
+}
+
+/* A declared count tells the elements from the padding in the last byte. */
+static uint32_t length_of(const subject *s) {
+  return is_as_declared(s) ? s->param->count : vir_length_of(s->param->type, s->argument.size);
+}
+
+/* `buffers` has the subject of each buffer, by its name. */
+static void check_companions(const subject *s, const vir_map *buffers) {
+  vir_arena *scratch = &s->func->module->context->scratch;
+  const vir_type *type = s->param->type;
+  vir_scaled_lengths lengths = {s->param->name, type, length_of(s),
+                                .may_have_padding = !is_as_declared(s) && type->bits < 8};
+  for (vir_companion which = 0; which < VIR_COMPANION_COUNT; which++) {
+    const char *name = vir_companion_name(scratch, s->param->name, which);
+    const subject *companion = vir_map_get(buffers, name, strlen(name));
+    lengths.companions[which] = companion ? (int64_t)length_of(companion) : VIR_UNKNOWN_LENGTH;
+  }
+  const char *fault = vir_find_length_fault(scratch, &lengths);
+  if (fault)
+    VIR_REFUSE(s->func, s, "%s", fault);
+}
+
+static bool holds_codes(const subject *s) { return s->param->type->kind == VIR_TYPE_QUANTIZED; }
+
+static subject subject_at(const vir_func *func, const vir_argument *arguments, const vir_value *launch, size_t index) {
+  const vir_param *param = &func->params.items[index];
+  return (subject){func, &param->info, arguments[index], launch ? launch->loc : param->loc};
+}
+
+static void check_scales(const vir_func *func, const vir_argument *arguments, const vir_value *launch) {
+  vir_arena *scratch = &func->module->context->scratch;
+  subject *all = VIR_NEW(scratch, subject, func->params.count);
+  vir_map buffers = {0};
   for (size_t i = 0; i < func->params.count; i++) {
-    const vir_param *param = &func->params.items[i];
-    subject s = {func, &param->info, arguments[i], launch ? launch->loc : param->loc};
+    all[i] = subject_at(func, arguments, launch, i);
+    if (all[i].param->role != VIR_ROLE_SCALAR)
+      *vir_map_slot(scratch, &buffers, all[i].param->name, strlen(all[i].param->name)) = &all[i];
+  }
+  for (size_t i = 0; i < func->params.count; i++)
+    if (holds_codes(&all[i]))
+      check_companions(&all[i], &buffers);
+}
+
+void vir_check_arguments(const vir_func *func, const vir_argument *arguments, const vir_value *launch) {
+  bool has_codes = false;
+  for (size_t i = 0; i < func->params.count; i++) {
+    subject s = subject_at(func, arguments, launch, i);
     if (!s.argument.data && s.argument.size)
       REFUSE(&s, "is NULL, but is said to have %zu bytes", s.argument.size);
-    (param->info.role == VIR_ROLE_SCALAR ? check_scalar : check_buffer)(&s);
+    (s.param->role == VIR_ROLE_SCALAR ? check_scalar : check_buffer)(&s);
+    has_codes |= holds_codes(&s);
   }
+  if (has_codes)
+    check_scales(func, arguments, launch);
 }
 
 static int by_beginning(const void *a, const void *b) {

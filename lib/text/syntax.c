@@ -112,6 +112,7 @@ static const vir_type *asked_type(vir_context *context, const vir_value *inst, c
   case VIR_RULE_SELECT: return index > 0 ? first_known(known, 1, inst->args.count) : NULL;
   case VIR_RULE_INT_DOT:
   case VIR_RULE_FLOAT_DOT: return index == 2 ? inst->type : first_known(known, 0, VIR_MIN(inst->args.count, 2));
+  case VIR_RULE_SCALING: return index > 0 || inst->op == VIR_OP_QUANTIZE ? &vir_f32 : NULL;
   case VIR_RULE_SPLAT: return inst->type->element;
   case VIR_RULE_INSERT:
   case VIR_RULE_STORE:

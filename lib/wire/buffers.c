@@ -2,6 +2,7 @@
 #include "wire/file.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum { FIRST_VERSION_WITH_SHAPES = 6, LAST_LINEAR_TYPE = 3 };
 
@@ -143,7 +144,7 @@ static void take_region(wire_cursor *in, wire_buffer *buffer) {
 
   wire_cursor shape = vir_take_part(in, WIRE_MAX_REGION_PAYLOAD, "the shape");
   take_repeated(&shape, buffer->param.info.count, "the count of this region");
-  buffer->type = vir_take_buffer_type(&shape, type_tag);
+  buffer->type = vir_take_buffer_type(&shape, type_tag, buffer->param.info.name);
   vir_expect_end(&shape);
 
   wire_cursor hints = vir_take_part(in, WIRE_MAX_REGION_PAYLOAD, "the list of hints");
@@ -176,12 +177,22 @@ static void claim_binding(const wire_cursor *in, vir_map *bindings, wire_buffer 
   *slot = buffer;
 }
 
+static void find_companions(const wire_file *file, wire_buffer *buffer) {
+  for (vir_companion which = 0; which < VIR_COMPANION_COUNT; which++) {
+    if (vir_sharing_of(buffer->type.element, which).kind == VIR_SHARING_NONE)
+      continue;
+    const char *name = vir_companion_name(&file->module->context->scratch, buffer->param.info.name, which);
+    buffer->companions[which] = vir_map_get(&file->buffers_by_name, name, strlen(name));
+  }
+}
+
 void vir_take_buffer_regions(wire_file *file, wire_cursor *in) {
   take_repeated(in, file->buffer_count, "the number of regions");
   vir_map bindings = {0};
   for (uint32_t i = 0; i < file->buffer_count; i++) {
     wire_buffer *buffer = &file->buffers[i];
     take_region(in, buffer);
+    find_companions(file, buffer);
     bool is_shared = buffer->access == WIRE_WORKGROUP;
     if (buffer->param.info.count == 0 && (is_shared || buffer->is_output || buffer->is_live_out))
       REFUSE(in, buffer, WIRE_INCONSISTENT, "is %s, so its count must not be 0", is_shared ? "shared" : "an output");

@@ -3,7 +3,7 @@
 
 static bool is_half(const vir_type *type) { return type == &vir_f16 || type == &vir_bf16; }
 
-/* Whether the type is a float of 4 or 8 bits, for which vyre defines no number. */
+/* Whether the type is a float of 4 or 8 bits, which no operator takes. */
 static bool is_code(const vir_type *type) { return vir_is_float(type) && type->bits <= 8; }
 
 /* The type in which the value of such an element is held. */
@@ -55,7 +55,7 @@ vir_value *vir_wire_convert(wire_reader *r, vir_value *x, const vir_type *type) 
     return x;
   if (type->lanes == WIRE_TAIL_LANES)
     return no_cast(r, x, type, "Bytes");
-  if (is_code(x->type) || is_code(type) || (type->lanes > 1 && vir_is_float(x->type)))
+  if (type->lanes > 1 && vir_is_float(x->type))
     return no_cast(r, x, type, type->name);
   if (vir_is_tail(x))
     x = vir_wire_lane(b, x, WIRE_TAIL_WORD);
@@ -78,7 +78,8 @@ vir_value *vir_wire_widen(wire_reader *r, vir_value *element) {
 
 vir_value *vir_wire_narrow(wire_reader *r, vir_value *x, const vir_type *element) {
   const vir_type *storage = vir_storage_type(element);
-  x = vir_wire_convert(r, x, is_half(storage) ? &vir_f32 : storage);
+  bool rounds_f32 = x->type == &vir_f32 && is_code(storage);
+  x = vir_wire_convert(r, x, is_half(storage) || rounds_f32 ? &vir_f32 : storage);
   /* The float mode flushes arithmetic, but it touches neither a copy nor the bits of a NaN. */
   if (x->type == &vir_f32 && !vir_is_const(x))
     x = vir_canonical(r->b, x);
@@ -88,12 +89,13 @@ vir_value *vir_wire_narrow(wire_reader *r, vir_value *x, const vir_type *element
 vir_value *vir_wire_cast(wire_reader *r, vir_value *x, wire_type target) {
   if (target.element->kind == VIR_TYPE_OPAQUE)
     return vir_wire_foreign(r, &vir_u32, VIR_VALUES(x), "cast to %s", target.name);
+  x = vir_wire_cast_operand(r, x, target.element);
   if (target.tag == WIRE_TYPE_BOOL)
     return vir_wire_convert(r, x, &vir_bool);
   if (target.tag == WIRE_TYPE_BYTES)
     return vir_wire_convert(r, x, vir_vector_type(r->b->context, &vir_u32, WIRE_TAIL_LANES));
   const vir_type *storage = vir_storage_type(target.element);
-  if (held_type(storage) == storage)
+  if (held_type(storage) == storage && !is_code(storage))
     return vir_wire_convert(r, x, storage);
   return vir_wire_widen(r, vir_wire_narrow(r, x, storage));
 }

@@ -3,6 +3,7 @@
 #define VIR_WIRE_FILE_H
 
 #include "ir/ir.h"
+#include "ir/scales.h"
 #include "wire/types.h"
 
 typedef enum wire_access {
@@ -20,6 +21,11 @@ typedef struct wire_buffer {
   bool is_output, is_live_out;
   uint32_t index;   /* In the table. */
   vir_value *value; /* In the kernel that is being built. */
+
+  /* Of a Quantized buffer: those companions that it needs and the file declares, and what is wrong with them. */
+  struct wire_buffer *companions[VIR_COMPANION_COUNT];
+  bool is_checked;
+  const char *fault;
 } wire_buffer;
 
 /* A top-level statement. */

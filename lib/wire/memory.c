@@ -2,6 +2,7 @@
 #include "wire/reader.h"
 
 static bool is_opaque(const wire_buffer *buffer) { return buffer->type.element->kind == VIR_TYPE_OPAQUE; }
+static bool is_quantized(const wire_buffer *buffer) { return buffer->type.element->kind == VIR_TYPE_QUANTIZED; }
 static bool holds_bytes(const wire_buffer *buffer) { return buffer->type.tag == WIRE_TYPE_BYTES; }
 
 /* An offset that would wrap stays out of bounds. */
@@ -23,7 +24,10 @@ vir_value *vir_wire_load(wire_reader *r, const wire_buffer *buffer, vir_value *i
     return vir_wire_foreign(r, &vir_u32, VIR_VALUES(buffer->value, index), "load of %s", buffer->type.name);
   if (holds_bytes(buffer))
     return load_tail(r->b, buffer, index);
-  return vir_wire_widen(r, vir_load(r->b, buffer->value, index));
+  vir_value *x = vir_wire_widen(r, vir_load(r->b, buffer->value, index));
+  if (is_quantized(buffer))
+    vir_wire_note_load(r, buffer, index, x);
+  return x;
 }
 
 static void need_writable(const wire_reader *r, const wire_buffer *buffer) {
@@ -78,15 +82,20 @@ static vir_value *word_as_float(vir_builder *b, vir_value *word, const vir_type 
   return vir_bitcast(b, vir_convert(b, word, vir_int_type(type->bits, false)), type);
 }
 
-/* A store converts among the integers and rounds a float, but does not turn one into the other. */
+/* A store converts among the integers and rounds a float, but turns one into the other only to quantize. */
 void vir_wire_store(wire_reader *r, const wire_buffer *buffer, vir_value *index, vir_value *x) {
   vir_builder *b = r->b;
   const vir_type *storage = vir_storage_type(buffer->type.element);
   need_writable(r, buffer);
   if (r->has_unchecked && x->type == &vir_u32 && vir_is_float(storage))
     x = word_as_float(b, x, storage);
+  bool changes_float = vir_is_float(x->type) && x->type != storage;
+  if (changes_float)
+    x = vir_wire_cast_operand(r, x, &vir_f32);
   if (is_opaque(buffer))
     vir_wire_foreign(r, &vir_void, VIR_VALUES(buffer->value, index, x), "store of %s", buffer->type.name);
+  else if (is_quantized(buffer) && changes_float)
+    vir_store(b, buffer->value, index, vir_wire_quantize(r, buffer, index, x));
   else if (vir_is_float(x->type) != vir_is_float(storage))
     vir_wire_mistyped(r, &vir_void, VIR_VALUES(x),
                       vir_format(&b->context->scratch, "a store to a buffer of %s", buffer->type.name));

@@ -242,7 +242,9 @@ vir_value *vir_wire_select(wire_reader *r, vir_value *condition, vir_value *x, v
   condition = vir_wire_truth(r, condition);
   if (!type)
     return vir_wire_mistyped(r, x->type, arms, "Select");
-  return vir_build(r->b, VIR_OP_SELECT, vir_prepend(r->b, condition, convert_all(r, arms, type)));
+  vir_value *select = vir_build(r->b, VIR_OP_SELECT, vir_prepend(r->b, condition, convert_all(r, arms, type)));
+  vir_wire_note_select(r, select, VIR_VALUES(x, y));
+  return select;
 }
 
 vir_value *vir_wire_subgroup_reduce(wire_reader *r, uint8_t tag, vir_value *x) {

@@ -26,6 +26,7 @@ typedef struct wire_reader {
   size_t branch_count;             /* How many of the survey's have been reached. */
   size_t transfer_count;           /* Likewise, of the phase's. */
   size_t open_pair_count;          /* Paired transfers whose wait is still to come. */
+  vir_map meanings;                /* Of the values that are codes of Quantized buffers. */
   bool has_foreign;
   bool has_unchecked; /* Whether there has been a value whose type vyre's validator does not check. */
 } wire_reader;
@@ -72,6 +73,15 @@ vir_value *vir_wire_index(wire_reader *r, vir_value *x);
 /* Between an element as it lies in a buffer, and its value. */
 vir_value *vir_wire_widen(wire_reader *r, vir_value *element);
 vir_value *vir_wire_narrow(wire_reader *r, vir_value *x, const vir_type *element);
+
+/* quantized.c. The first three note what a new value stands for, if it is or may be a code. */
+void vir_wire_note_load(wire_reader *r, const wire_buffer *buffer, vir_value *index, vir_value *code);
+void vir_wire_note_select(wire_reader *r, vir_value *select, vir_values arms);
+void vir_wire_note_merge(wire_reader *r, vir_values merged, vir_values sources);
+/* What a cast to `target` starts from: for a code on its way to a float, the number that it stands for. */
+vir_value *vir_wire_cast_operand(wire_reader *r, vir_value *x, const vir_type *target);
+/* The element that stands for the float `x` at `index`. */
+vir_value *vir_wire_quantize(wire_reader *r, const wire_buffer *buffer, vir_value *index, vir_value *x);
 
 /* memory.c */
 vir_value *vir_wire_load(wire_reader *r, const wire_buffer *buffer, vir_value *index);

@@ -63,7 +63,9 @@ static void read_assign(wire_reader *r) {
   if (variable->is_counter)
     WIRE_REFUSE(r, WIRE_NO_MEANING, "loop variable '%s' cannot be assigned\nnote: copy it with a 'let'",
                 variable->name);
-  set_variable(variable, vir_wire_convert(r, vir_wire_expression(r), variable->value->type));
+  vir_value *x = vir_wire_expression(r);
+  const vir_type *type = variable->value->type;
+  set_variable(variable, x->type == type ? x : vir_wire_convert(r, vir_wire_cast_operand(r, x, type), type));
 }
 
 /* The variables from outside the next `if` or `loop` that it assigns. */
@@ -92,15 +94,25 @@ static void set_variables(variable_list variables, vir_values values) {
     set_variable(variables.items[i], values.items[i]);
 }
 
+/* Each variable then has the value that it has here, or the one in `others`. */
+static void end_branch(wire_reader *r, variable_list merged, vir_values others) {
+  vir_values last = values_of(r, merged);
+  vir_values results = vir_end(r->b, last);
+  vir_wire_note_merge(r, results, last);
+  vir_wire_note_merge(r, results, others);
+  set_variables(merged, results);
+}
+
 static void read_if(wire_reader *r) {
   variable_list merged = merged_variables(r);
   vir_values before = values_of(r, merged);
   vir_begin_if(r->b, vir_wire_truth(r, vir_wire_expression(r)));
   read_body(r);
-  vir_else(r->b, values_of(r, merged));
+  vir_values first = values_of(r, merged);
+  vir_else(r->b, first);
   set_variables(merged, before);
   read_body(r);
-  set_variables(merged, vir_end(r->b, values_of(r, merged)));
+  end_branch(r, merged, first);
 }
 
 static void read_loop(wire_reader *r) {
@@ -109,12 +121,14 @@ static void read_loop(wire_reader *r) {
   vir_value *to = vir_wire_index(r, vir_wire_expression(r));
   variable_list merged = merged_variables(r);
   vir_value *loop = vir_begin_for(r->b, from, to, 1, values_of(r, merged));
+  vir_wire_note_merge(r, vir_loop_carried(loop), vir_loop_inits(loop));
   set_variables(merged, vir_loop_carried(loop));
   size_t outer = r->scope.count;
   declare(r, counter, vir_loop_index(loop), true);
   read_body(r);
   leave_scope(r, outer);
-  set_variables(merged, vir_end(r->b, values_of(r, merged)));
+  vir_wire_note_merge(r, vir_loop_carried(loop), values_of(r, merged));
+  end_branch(r, merged, vir_loop_inits(loop));
 }
 
 static void read_region(wire_reader *r) {

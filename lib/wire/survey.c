@@ -38,11 +38,18 @@ static const char *const statement_names[] = {
 
 static wire_phase *current_phase(const surveyor *s) { return &s->survey->phases.items[s->survey->phases.count - 1]; }
 
-static wire_buffer *survey_buffer(surveyor *s) {
-  wire_buffer *buffer = vir_take_buffer(s->file, s->in);
+static void add_to_phase(surveyor *s, wire_buffer *buffer) {
   if (s->named_in[buffer->index] != s->survey->phases.count)
     VIR_PUSH(s->scratch, current_phase(s)->buffers, buffer);
   s->named_in[buffer->index] = s->survey->phases.count;
+}
+
+static wire_buffer *survey_buffer(surveyor *s) {
+  wire_buffer *buffer = vir_take_buffer(s->file, s->in);
+  add_to_phase(s, buffer);
+  for (vir_companion which = 0; which < VIR_COMPANION_COUNT; which++)
+    if (buffer->companions[which])
+      add_to_phase(s, buffer->companions[which]);
   return buffer;
 }
 

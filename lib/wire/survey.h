@@ -47,7 +47,7 @@ struct wire_transfer {
 
 /* The statements between two grid syncs. */
 typedef struct wire_phase {
-  VIR_LIST(wire_buffer *) buffers; /* Those that it names, in table order. */
+  VIR_LIST(wire_buffer *) buffers; /* Those that it names and their companions, in table order. */
   VIR_LIST(wire_transfer *) transfers;
   vir_map channels;
 } wire_phase;

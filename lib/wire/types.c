@@ -58,10 +58,12 @@ static const struct {
 };
 
 /* A cast spells a type's numbers in `size` bytes each, and a buffer as lebs. */
-typedef enum spelling { FIXED, LEB } spelling;
+typedef struct spelling {
+  const char *buffer; /* Its name, or NULL for a cast. */
+} spelling;
 
 static uint32_t take_number(wire_cursor *in, spelling how, size_t size) {
-  return how == LEB ? vir_take_leb32(in) : (uint32_t)vir_take_fixed(in, size);
+  return how.buffer ? vir_take_leb32(in) : (uint32_t)vir_take_fixed(in, size);
 }
 
 static uint8_t take_type_tag(wire_cursor *in) {
@@ -81,7 +83,9 @@ static vir_sharing take_sharing(wire_cursor *in, spelling how, uint32_t first, c
   at = in->at;
   vir_sharing sharing = {first + tag, take_number(in, how, 4)};
   if (sharing.kind == VIR_SHARING_GROUP && sharing.parameter == 0)
-    vir_wire_fail(in, at, WIRE_BAD_TAG, "a per-group %s has group size 0; it must be at least 1", what);
+    vir_wire_fail(in, at, WIRE_BAD_TAG, "%s has a per-group %s with group size 0; it must be at least 1",
+                  how.buffer ? vir_format(&in->source->context->scratch, "buffer '%s'", how.buffer) : "this cast",
+                  what);
   if (sharing.kind < VIR_SHARING_CHANNEL && sharing.parameter != 0)
     vir_wire_fail(in, at, WIRE_BAD_TAG, "this layout of a %s has parameter %u; it must be 0", what, sharing.parameter);
   return sharing;
@@ -89,7 +93,7 @@ static vir_sharing take_sharing(wire_cursor *in, spelling how, uint32_t first, c
 
 static const vir_type *take_quantized(wire_cursor *in, spelling how, unsigned depth) {
   size_t at = in->at;
-  uint32_t storage = how == LEB ? vir_take_leb32(in) : vir_take_cast_type(in, depth + 1).tag;
+  uint32_t storage = how.buffer ? vir_take_leb32(in) : vir_take_cast_type(in, depth + 1).tag;
   if (storage >= VIR_COUNT(types) || !(types[storage].flags & STORES_CODES))
     vir_wire_fail(
         in, at, WIRE_BAD_TAG,
@@ -131,7 +135,7 @@ static const vir_type *take_element(wire_cursor *in, uint8_t tag, spelling how, 
 wire_type vir_take_cast_type(wire_cursor *in, unsigned depth) {
   vir_check_depth(in, depth, WIRE_MAX_DEPTH);
   uint8_t tag = take_type_tag(in);
-  return (wire_type){tag, types[tag].name, take_element(in, tag, FIXED, depth)};
+  return (wire_type){tag, types[tag].name, take_element(in, tag, (spelling){NULL}, depth)};
 }
 
 uint8_t vir_take_buffer_type_tag(wire_cursor *in) {
@@ -141,6 +145,6 @@ uint8_t vir_take_buffer_type_tag(wire_cursor *in) {
   return tag;
 }
 
-wire_type vir_take_buffer_type(wire_cursor *in, uint8_t tag) {
-  return (wire_type){tag, types[tag].name, take_element(in, tag, LEB, 0)};
+wire_type vir_take_buffer_type(wire_cursor *in, uint8_t tag, const char *buffer) {
+  return (wire_type){tag, types[tag].name, take_element(in, tag, (spelling){buffer}, 0)};
 }

@@ -19,6 +19,6 @@ wire_type vir_take_cast_type(wire_cursor *in, unsigned depth);
 
 /* A buffer's type has two parts: the tag, and later the fields that some tags have. */
 uint8_t vir_take_buffer_type_tag(wire_cursor *in);
-wire_type vir_take_buffer_type(wire_cursor *in, uint8_t tag);
+wire_type vir_take_buffer_type(wire_cursor *in, uint8_t tag, const char *buffer);
 
 #endif

@@ -4,6 +4,7 @@
  * compare-and-swap only if another lane may write the word too. Where neighbouring lanes fill a word of a quant array,
  * one lane first takes over their work. */
 #include "analysis/rows.h"
+#include "passes/lower-quant/scales.h"
 #include "passes/lower-quant/words.h"
 
 typedef struct lowering {
@@ -156,6 +157,7 @@ static void find_work(const vir_value *inst, void *data) {
 
 static void run(vir_func *func, const vir_target *target) {
   (void)target;
+  vir_lower_scaling(func);
   search s = {0};
   vir_walk(func->body->region, find_work, &s);
   if (!s.access)

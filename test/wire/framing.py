@@ -142,8 +142,8 @@ class Framing(ReaderTest):
         tensor, absent = (Sharing.PER_TENSOR, 0), (Sharing.ABSENT, 0)
         wrong = {
             "type 0x0b cannot store": quantized(F32, tensor, absent),
-            "per-group scale has group size 0": quantized(I4, (Sharing.PER_GROUP, 0), absent),
-            "per-group zero point has group size 0": quantized(I4, tensor, (Sharing.PER_GROUP, 0)),
+            "per-group scale with group size 0": quantized(I4, (Sharing.PER_GROUP, 0), absent),
+            "per-group zero point with group size 0": quantized(I4, tensor, (Sharing.PER_GROUP, 0)),
             "scale has parameter 1": quantized(I4, (Sharing.PER_TENSOR, 1), absent),
             "zero point has parameter 2": quantized(I4, tensor, (Sharing.ABSENT, 2)),
             "3 is no layout of a scale": quantized(I4, (4, 0), absent),

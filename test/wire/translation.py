@@ -189,7 +189,7 @@ class NoMeaning(ReaderTest):
             (computed(fma(1, 2, 3)), "Fma does not take u32"),
             (computed(select(True, 1, 1.0)), "Select does not take u32 and f32"),
             (computed(subgroup_reduce("Xor", 1.0)), "Xor does not take f32"),
-            (computed(cast(F32, codes[0]), codes), "a cast to f32 does not take nf4"),
+            (computed(cast(datatypes.VEC2U32, codes[0]), codes), "a cast to u32x2 does not take nf4"),
             (computed(cast(BYTES, 1)), "a cast to Bytes does not take u32"),
             (kernel([out], out.store(0, 1.0)), "a buffer of U32 does not take f32"),
             (kernel([floats], floats.store(0, 1)), "a buffer of F32 does not take u32"),
