@@ -103,6 +103,13 @@ static vir_value *shr_rules(match m) {
   aligned_sum sum = split_sum(m, m.x, vir_low_bits(count));
   if (sum.aligned && sum.aligned->op != VIR_OP_ADD && range(m, sum.rest).hi <= vir_low_bits(count))
     return vir_shr(m.b, sum.aligned, m.y);
+  /* k + 5 and k + 6 lie in one word of four, if k is a multiple of 8. */
+  if (is_with_const(m.x, VIR_OP_ADD) && m.x->type == &vir_u32) {
+    vir_value *base = vir_arg(m.x, 0);
+    uint64_t offset = vir_arg(m.x, 1)->imm;
+    if (offset >> count && offset <= vir_low_bits(range(m, base).zeros) && base->op != VIR_OP_ADD)
+      return vir_add(m.b, vir_shr(m.b, base, m.y), constant(m, offset >> count));
+  }
   bool undoes_shl = m.x->op == VIR_OP_SHL && vir_arg(m.x, 1) == m.y;
   if (undoes_shl && range(m, vir_arg(m.x, 0)).hi <= vir_identity(VIR_OP_MIN, m.x->type) >> count)
     return vir_arg(m.x, 0);

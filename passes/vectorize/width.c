@@ -9,6 +9,8 @@
 enum {
   UNKNOWN_TURNS = 16,
   SCHEDULER_ENTRIES = 100,
+  CACHE_WAYS = 8,
+  CACHE_WAY_BITS = 12, /* Addresses that differ only from this bit up share a set. */
   MOST_REGISTERS = 8,
   MOST_REGISTERS_WITHOUT_LOOP = 4, /* The CPU itself overlaps one such gang with the next. */
   MOST_SIZE = 16000,    /* Machine instructions for a function, if it is to compile in well under a second. */
@@ -40,6 +42,15 @@ static bool is_uniform(const estimator *e, const vir_value *value) {
 /* An op that takes each lane out of its vector. */
 static cost lane_by_lane(const estimator *e, double cycles) { return (cost){e->width * cycles, 20, e->width * 3}; }
 
+/* Lanes that walk along rows keep a cache line each, unless the rows' length puts too many of those in one set. */
+static bool thrashes(const estimator *e, const vir_value *access) {
+  vir_spread index = e->gang->spreads[vir_arg(access, 1)->id];
+  if (index.varies || access->parent->owner->op == VIR_OP_LANES)
+    return false;
+  unsigned zeros = vir_trailing_zeros(vir_size_of(vir_arg(access, 0)->type->element, index.stride));
+  return e->width >> (CACHE_WAY_BITS - VIR_MIN(zeros, CACHE_WAY_BITS)) > CACHE_WAYS;
+}
+
 static cost access_cost(const estimator *e, const vir_value *inst) {
   const vir_value *index = vir_arg(inst, 1);
   bool is_load = inst->op == VIR_OP_LOAD;
@@ -50,7 +61,8 @@ static cost access_cost(const estimator *e, const vir_value *inst) {
     return (cost){e->registers * 0.5 + (inst->parent->owner->op == VIR_OP_LANES ? 0 : 4), 8, e->registers + 1};
   bool is_native = vir_target_has(e->gang->target, is_load ? VIR_CAP_GATHER : VIR_CAP_SCATTER) &&
                    vir_arg(inst, 0)->type->element->bits >= 32;
-  return is_native ? (cost){e->width, 25, e->registers * 4} : lane_by_lane(e, 1.5);
+  double misses = thrashes(e, inst) ? 1 : 0;
+  return is_native ? (cost){e->width * (1 + misses), 25, e->registers * 4} : lane_by_lane(e, 1.5 + misses);
 }
 
 static cost op_cost(const estimator *e, const vir_value *inst) {

@@ -1,7 +1,7 @@
 /* Compares lowered dot products with the interpreter's answers for the ops themselves, on extreme inputs.
  *
- *   vir-test-dot                  For each target, interprets the lowered code, and runs it if this machine can.
- *   vir-test-dot TARGET COMMAND   Writes kernel.o and input.bin, from which the shell command makes output.bin.
+ *   vir-test-dot                     For each target, interprets the lowered code, and runs it if this machine can.
+ *   vir-test-dot TARGET COMMAND...   Writes kernel.o and input.bin, from which the command makes output.bin.
  */
 #include "kernels.h"
 
@@ -9,14 +9,18 @@
 #include "vir/llvm.h"
 #include "vir/vir.h"
 
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #define FORMING "simplify,dce,unroll,simplify,form-dot"
 
 static const char *const target_names[] = {
     "cpu",
+    "cpu-int8-int16-int64-storage8-storage16",
     "cpu:x86-64",
     "cpu:x86-64-v2",
     "cpu:alderlake",
@@ -27,7 +31,8 @@ static const char *const target_names[] = {
     "cpu:neoverse-n1",
     "cpu:neoverse-v1",
     "cpu:neoverse-v1-dotprod",
-    "vulkan1.3+dot4x8packed",
+    "vulkan1.3+f64+dot4x8packed",
+    "vulkan1.3+f64+int16+dotall+dot4x8+dotf16acc32+dotf16acc16+dotbf16acc+dotf8acc32",
 };
 
 typedef struct output {
@@ -151,14 +156,18 @@ static FILE *open_file(const char *path, const char *mode) {
   return file;
 }
 
-static output run_through(bench *b, const kernel *k, const vir_target *target, const char *command) {
+static output run_through(bench *b, const kernel *k, const vir_target *target, char **command) {
   vir_module *module = lowered(b, k, "pipeline", target);
   FILE *file = open_file("kernel.o", "wb");
   need(vir_emit_llvm(module, target, VIR_LLVM_OBJECT, write_to, file) == VIR_OK && fclose(file) == 0);
   vir_module_free(module);
   file = open_file("input.bin", "wb");
   write_to(b->inputs, sizeof b->inputs, file);
-  need(fclose(file) == 0 && system(command) == 0);
+  need(fclose(file) == 0);
+  pid_t child = 0;
+  int status = 0;
+  need(posix_spawnp(&child, command[0], NULL, NULL, command, environ) == 0 && waitpid(child, &status, 0) == child &&
+       status == 0);
   output out;
   file = open_file("output.bin", "rb");
   need(fread(&out, sizeof out, 1, file) == 1 && fclose(file) == 0);
@@ -166,7 +175,7 @@ static output run_through(bench *b, const kernel *k, const vir_target *target, c
 }
 #endif
 
-static void try_target(bench *b, const char *name, const char *command) {
+static void try_target(bench *b, const char *name, char **command) {
   const vir_target *target = NULL;
   need(vir_target_parse(&target, b->context, name) == VIR_OK);
   vir_device *cpu = NULL;
@@ -177,7 +186,8 @@ static void try_target(bench *b, const char *name, const char *command) {
   for (size_t index = 0; make_kernel(&k, &b->context->arena, index); index++) {
     output meant = run(b, b->interpreter, lowered(b, &k, "", target));
     const char *passes = k.has_sums ? FORMING ",lower-dot,dce" : "lower-dot";
-    output interpreted = run(b, b->interpreter, lowered(b, &k, passes, target));
+    output interpreted =
+        run(b, b->interpreter, lowered(b, &k, vir_target_is_cpu(target) ? passes : "pipeline", target));
     if (k.has_sums && vir_has_packed_dots(target))
       need_all_formed(b, &k, target);
     /* Only vdpbf16ps has an order of its own. */
@@ -199,9 +209,9 @@ int main(int argc, char **argv) {
   b.context = vir_context_create(print_error, &b);
   need(b.context && vir_device_open_interpreter(&b.interpreter, b.context) == VIR_OK);
   fill_inputs(&b);
-  if (argc == 3)
-    try_target(&b, argv[1], argv[2]);
-  for (size_t i = 0; argc != 3 && i < VIR_COUNT(target_names); i++)
+  if (argc > 1)
+    try_target(&b, argv[1], argc > 2 ? argv + 2 : NULL);
+  for (size_t i = 0; argc == 1 && i < VIR_COUNT(target_names); i++)
     try_target(&b, target_names[i], NULL);
   printf("%u results differ\n", b.failures);
   vir_device_free(b.interpreter);
