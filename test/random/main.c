@@ -13,15 +13,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static const char *const target_names[] = {"cpu",
-                                           "cpu:x86-64-v2",
-                                           "cpu-gather",
-                                           "cpu+maskedstore+scatter",
-                                           "cpu-int8-int16-int64-storage8-storage16",
-                                           "cpu-int8-int16-int64",
-                                           "cpu-storage8-storage16",
-                                           "vulkan1.3+f64"};
-enum { TARGETS = COUNT(target_names), MOST_THREADS = 2, WAY_SIZE = 128 };
+static const char *const target_names[] = {
+    "cpu",
+    "cpu:x86-64-v2",
+    "cpu-gather",
+    "cpu+maskedstore+scatter",
+    "cpu-storage8-storage16",
+    /* These lack int64. */
+    "cpu-int8-int16-int64",
+    "cpu-int8-int16-int64-storage8-storage16",
+    "vulkan1.3+f64",
+};
+enum { TARGETS = COUNT(target_names), TARGETS_WITH_INT64 = 5, MOST_THREADS = 2, WAY_SIZE = 128 };
 
 typedef struct tester {
   uint64_t first_seed, count;
@@ -81,7 +84,8 @@ static bool check_cpu(tester *t, const vir_module *module, size_t target, unsign
 
 /* Compiling takes most of the time. So each seed tries the host and one other target, with different threads. */
 static bool check_sample(tester *t) {
-  size_t other = 1 + t->trial.seed % (TARGETS - 1);
+  size_t choices = t->trial.sample.has_wide_atomics ? TARGETS_WITH_INT64 : TARGETS;
+  size_t other = 1 + t->trial.seed % (choices - 1);
   unsigned threads = 1 + t->trial.seed / 4 % MOST_THREADS;
   vir_module *reference = NULL;
   vir_module *module = NULL;

@@ -127,9 +127,12 @@ static value private_atomic(generator *g, const buffer *b, value index, value v)
 static void write_to(generator *g, const buffer *b) {
   value index = address(g, b);
   value v = pick(g, types[b->element].computed, false);
-  if (discipline_now(g, b) == SUMMED)
+  bool is_summed = discipline_now(g, b) == SUMMED;
+  bool is_atomic = is_summed || (g->has_ids && is_integer(b->element) && one_in(g, 12));
+  g->sample->has_wide_atomics |= is_atomic && (b->element == U64 || b->element == I64);
+  if (is_summed)
     line(g, "atomic.%s %s[%s], %s", b->combine, b->name, index.name, v.name);
-  else if (g->has_ids && is_integer(b->element) && one_in(g, 12))
+  else if (is_atomic)
     offer(g, private_atomic(g, b, index, v));
   else
     store(g, b, index, one_in(g, 3) ? binary(g, "add", load(g, b, index), v) : v);
