@@ -70,8 +70,12 @@ static inline bool vir_target_is_cpu(const vir_target *target) { return target->
 
 /* Whether the target computes with integers of this many bits. */
 static inline bool vir_has_ints(const vir_target *target, uint64_t bits) {
-  unsigned capability = bits == 8 ? VIR_CAP_INT8 : bits == 16 ? VIR_CAP_INT16 : bits == 64 ? VIR_CAP_INT64 : 0;
-  return bits == 32 || vir_target_has(target, capability);
+  switch (bits) {
+  case 8: return vir_target_has(target, VIR_CAP_INT8);
+  case 16: return vir_target_has(target, VIR_CAP_INT16);
+  case 64: return vir_target_has(target, VIR_CAP_INT64);
+  default: return bits == 32;
+  }
 }
 
 /* The lanes of 32 bits in one register. */

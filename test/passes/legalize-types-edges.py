@@ -19,10 +19,11 @@ NEITHER, STORAGE_ONLY, ARITHMETIC_ONLY = "-int8-int16-storage8-storage16", "-int
 NARROW_TARGETS = ["", NEITHER, STORAGE_ONLY, ARITHMETIC_ONLY]
 VULKAN = "vulkan1.3+int8+int16+int64+f16+f64+storage8+storage16"
 
-UNARY = "neg abs not popcount clz ctz bitrev".split()
-BINARY = "add sub mul div rem min max mul_high add_sat sub_sat and or xor shl shr rotl rotr".split()
-COMPARISONS = "eq ne lt le gt ge".split()
-COMBINES = "add mul min max and or xor".split()
+UNARY = ["neg", "abs", "not", "popcount", "clz", "ctz", "bitrev"]
+BINARY = ["add", "sub", "mul", "div", "rem", "min", "max", "mul_high", "add_sat", "sub_sat"]
+BINARY += ["and", "or", "xor", "shl", "shr", "rotl", "rotr"]
+COMPARISONS = ["eq", "ne", "lt", "le", "gt", "ge"]
+COMBINES = ["add", "mul", "min", "max", "and", "or", "xor"]
 rng = random.Random(1)
 
 

@@ -26,7 +26,7 @@ typedef struct sample {
   uint32_t grid[3];
   argument arguments[MOST_ARGUMENTS];
   size_t argument_count;
-  bool has_math; /* Then only the kernel after expand-math has exact results. */
+  bool has_math;         /* Then only the kernel after expand-math has exact results. */
   bool has_wide_atomics; /* Then it needs a target with int64. */
 } sample;
 
