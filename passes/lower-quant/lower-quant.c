@@ -172,7 +172,7 @@ static void run(vir_func *func, const vir_target *target) {
 
 const vir_pass vir_pass_lower_quant = {
     .name = "lower-quant",
-    .summary = "Turns accesses to bit structs and quant arrays into operations on words",
+    .summary = "Turns accesses to bit structs and quant arrays into operations on words, and applies scales",
     .kinds = VIR_ON_KERNELS | VIR_ON_TASKS,
     .run = run,
 };

@@ -58,7 +58,9 @@ class Meaning(RunTest):
                 buffers += [Buffer(f"{name}_scale", F32)] + [Buffer(f"{name}_zero_point", I8)] * bool(slot)
                 inputs[f"{name}_scale"] = pack(F32, *scales)
                 inputs |= {f"{name}_zero_point": pack(I8, *zeros)} if slot else {}
-            values = [(code - (zeros[slot(n)] if slot else 0)) * scales[slots[scale](n)] for n, code in enumerate(codes)]
+            values = [
+                (code - (zeros[slot(n)] if slot else 0)) * scales[slots[scale](n)] for n, code in enumerate(codes)
+            ]
             expected[y.name] = pack(F32, *values, 0)
         results = self.results(kernel(buffers, *body, workgroup=(4, 1, 1)), **inputs)
         for name, data in expected.items():

@@ -72,8 +72,8 @@ static void check_dtype(const char *descr, const char *path, const char *name, c
   dtype wanted = dtype_of(scalar);
   if (*descr == '>')
     REFUSE(path, "is big-endian ('%.*s')\nnote: save array.astype('<%c%zu')", length, descr, wanted.kind, wanted.size);
-  /* ml_dtypes saves its bfloat16 and float8 types as void. */
-  bool takes_void = wanted.kind == 'u' && vir_type_get_kind(scalar) == VIR_TYPE_FLOAT;
+  /* ml_dtypes saves its bfloat16 and float8 types as void. Its float4 is void too, but is not packed. */
+  bool takes_void = wanted.kind == 'u' && vir_type_get_kind(scalar) == VIR_TYPE_FLOAT && vir_type_get_bits(scalar) >= 8;
   if (length != 3 || (descr[1] != wanted.kind && !(takes_void && descr[1] == 'V')) ||
       descr[2] != '0' + (int)wanted.size)
     REFUSE(path, "holds '%.*s', but buffer '%s' holds %s\nnote: save it as %s%zu", length, descr, name,
