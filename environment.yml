@@ -1,4 +1,4 @@
-# What building and testing vir needs. utils/setup creates it.
+# What building and testing vir needs. utils/setup creates it, and on x86-64 adds qemu-execve-aarch64.
 name: vir
 channels: [conda-forge]
 dependencies:
@@ -9,7 +9,6 @@ dependencies:
   - compiler-rt 22.1.*
   - lit 22.1.*
   - lld 22.1.*
-  - qemu-execve-aarch64
   - cmake
   - ninja
   - pkg-config

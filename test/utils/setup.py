@@ -26,11 +26,11 @@ def manager(name, body=""):
     mock(name, f'echo {name} "$1" "$2" >> "{LOG}"\n{body}')
 
 
-def setup():
+def setup(host="aarch64"):
     """Returns the first folder of the new PATH, or None on a failure; the calls; and the messages."""
     LOG.write_text("")
     command = ["bash", "-euc", '. utils/setup; echo "${PATH%%:*}"']
-    variables = {"PATH": str(BIN), "VIR_PREFIX": str(ENV.parent)}
+    variables = {"PATH": str(BIN), "VIR_PREFIX": str(ENV.parent), "HOSTTYPE": host}
     done = subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
     return done.stdout.strip() if done.returncode == 0 else None, LOG.read_text().splitlines(), done.stderr
 
@@ -55,3 +55,9 @@ assert setup() == (str(ENV / "bin"), [], "")
 RECIPE.write_text("second")
 assert setup()[:2] == (str(ENV / "bin"), ["micromamba env update"])
 assert setup()[1] == []
+
+RECIPE.write_text("third")
+manager("micromamba", '[ "$1" != install ]')
+path, calls, messages = setup("x86_64")
+assert (path, calls) == (str(ENV / "bin"), ["micromamba env update", "micromamba install --quiet"])
+assert "the tests that run AArch64 code are left out" in messages
