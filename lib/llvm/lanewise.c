@@ -140,23 +140,25 @@ static LLVMValueRef convert(const vir_emitter *e, const vir_type *from, const vi
   return LLVMBuildIntCast2(e->builder, x, type, class_of(from) == SIGNED, "");
 }
 
-static const vir_type *u64_like(const vir_emitter *e, const vir_type *type) {
-  return vir_vector_type(e->task->module->context, &vir_u64, type->lanes);
-}
-
-static LLVMValueRef word_at(const vir_emitter *e, const vir_type *to, LLVMValueRef x, unsigned offset) {
-  const vir_type *whole = u64_like(e, to);
-  x = LLVMBuildBitCast(e->builder, x, vir_llvm_type(e, whole), "");
-  x = LLVMBuildLShr(e->builder, x, vir_llvm_const(e, whole, offset), "");
-  return LLVMBuildTrunc(e->builder, x, vir_llvm_type(e, to), "");
+/* Words move by shuffles, which take half the instructions of shifts and extensions. Both targets are little-endian. */
+static LLVMValueRef word_at(const vir_emitter *e, const vir_type *to, LLVMValueRef x, unsigned half) {
+  LLVMValueRef picks[VIR_MAX_LANES];
+  for (uint32_t i = 0; i < to->lanes; i++)
+    picks[i] = vir_llvm_const(e, &vir_u32, 2 * i + half);
+  x = LLVMBuildBitCast(e->builder, x, LLVMVectorType(vir_llvm_type(e, &vir_u32), 2 * to->lanes), "");
+  x = LLVMBuildShuffleVector(e->builder, x, x, LLVMConstVector(picks, to->lanes), "");
+  return LLVMBuildBitCast(e->builder, x, vir_llvm_type(e, to), "");
 }
 
 static LLVMValueRef join_words(const vir_emitter *e, const vir_type *to, LLVMValueRef low, LLVMValueRef high) {
-  const vir_type *whole = u64_like(e, to);
-  low = LLVMBuildZExt(e->builder, low, vir_llvm_type(e, whole), "");
-  high = LLVMBuildZExt(e->builder, high, vir_llvm_type(e, whole), "");
-  high = LLVMBuildShl(e->builder, high, vir_llvm_const(e, whole, 32), "");
-  return LLVMBuildBitCast(e->builder, LLVMBuildOr(e->builder, low, high, ""), vir_llvm_type(e, to), "");
+  LLVMValueRef picks[2 * VIR_MAX_LANES];
+  for (uint32_t i = 0; i < 2 * to->lanes; i++)
+    picks[i] = vir_llvm_const(e, &vir_u32, i / 2 + i % 2 * to->lanes);
+  LLVMTypeRef words = LLVMVectorType(vir_llvm_type(e, &vir_u32), to->lanes);
+  LLVMValueRef both =
+      LLVMBuildShuffleVector(e->builder, LLVMBuildBitCast(e->builder, low, words, ""),
+                             LLVMBuildBitCast(e->builder, high, words, ""), LLVMConstVector(picks, 2 * to->lanes), "");
+  return LLVMBuildBitCast(e->builder, both, vir_llvm_type(e, to), "");
 }
 
 static LLVMValueRef with_float_mode(const vir_emitter *e, LLVMValueRef value) {
@@ -202,7 +204,7 @@ LLVMValueRef vir_llvm_lanewise(const vir_emitter *e, vir_op op, const vir_type *
   case VIR_OP_SELECT: return choose(e, x, y, args[2]);
   case VIR_OP_CONVERT: return convert(e, type, to, x);
   case VIR_OP_LOW_WORD: return word_at(e, to, x, 0);
-  case VIR_OP_HIGH_WORD: return word_at(e, to, x, 32);
+  case VIR_OP_HIGH_WORD: return word_at(e, to, x, 1);
   case VIR_OP_JOIN_WORDS: return join_words(e, to, x, y);
   case VIR_OP_BITCAST:
   default: return LLVMBuildBitCast(e->builder, x, vir_llvm_type(e, to), "");

@@ -16,13 +16,14 @@ static vir_value *zero_if_zero(vir_builder *b, vir_value *tested, vir_value *x) 
 /* Fields */
 
 vir_word vir_split_word(vir_builder *b, vir_value *word) {
-  vir_value *high = word->type->bits > HALF ? vir_convert(b, shr(b, word, HALF), &vir_u32) : vir_const_u32(b, 0);
-  return (vir_word){vir_convert(b, word, &vir_u32), high};
+  if (word->type->bits > HALF)
+    return (vir_word){vir_low_word(b, word), vir_high_word(b, word)};
+  return (vir_word){vir_convert(b, word, &vir_u32), vir_const_u32(b, 0)};
 }
 
 vir_value *vir_join_word(vir_builder *b, vir_word word, const vir_type *type) {
-  vir_value *low = vir_convert(b, word.low, type);
-  return type->bits > HALF ? vir_or(b, low, shl(b, vir_convert(b, word.high, type), HALF)) : low;
+  return type->bits > HALF ? vir_build_typed(b, VIR_OP_JOIN_WORDS, type, VIR_VALUES(word.low, word.high))
+                           : vir_convert(b, word.low, type);
 }
 
 /* The 32 bits that end with the field's highest. */
