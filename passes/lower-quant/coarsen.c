@@ -90,7 +90,7 @@ static vir_values joined(vir_builder *b, vir_values first, vir_values second) {
   return all;
 }
 
-/* An `if` also yields the state. */
+/* An `if` also yields the state. One in a loop cannot change it. */
 static void carry_through_if(vir_rewriter *r, const vir_value *inst) {
   coarsener *c = r->data;
   vir_values before = joined(r->b, c->state, VIR_NO_VALUES);
@@ -111,7 +111,7 @@ static bool rewrite(vir_rewriter *r, const vir_value *inst) {
                vir_add(r->b, vir_build_imm(r->b, VIR_OP_MUL, vir_build_axis(r->b, inst->op, 0), c->count), c->turn));
   else if (inst->op == VIR_OP_STORE && buffer_of(c, inst)->is_gathered)
     gather(r, inst);
-  else if (inst->op == VIR_OP_IF && c->effects.of[inst->id].writes)
+  else if (inst->op == VIR_OP_IF && c->effects.of[inst->id].writes && !is_in_loop(inst))
     carry_through_if(r, inst);
   else
     return false;

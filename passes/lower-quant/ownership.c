@@ -13,14 +13,14 @@ typedef struct index_form {
 } index_form;
 
 typedef struct writes {
-  bool any, is_ruled_out, has_atomic;
+  bool any, is_ruled_out;
   const vir_type *container;
   index_form form;
 } writes;
 
 typedef struct survey {
-  writes *of; /* By the id of a root. */
-  bool reads_axis[3];
+  writes *of;            /* By the id of a root. */
+  bool differs_along[3]; /* Whether lanes may do more than repeat each other's stores. */
 } survey;
 
 /* Adds `factor * value` to the form. A factor stays below 2^32, so no sum here wraps. */
@@ -46,7 +46,7 @@ static void add_term(vir_ranges *ranges, index_form *form, const vir_value *valu
 static void note_write(vir_ranges *ranges, const vir_value *inst, void *data) {
   survey *s = data;
   if (vir_ops[inst->op].rule == VIR_RULE_INDEX && inst->op != VIR_OP_GRID_SIZE)
-    s->reads_axis[inst->imm] = true;
+    s->differs_along[inst->imm] = true;
   if (!vir_op_is(inst->op, VIR_WRITES))
     return;
   writes *w = &s->of[vir_buffer_root(vir_arg(inst, 0))->id];
@@ -55,7 +55,6 @@ static void note_write(vir_ranges *ranges, const vir_value *inst, void *data) {
   if (!w->any)
     *w = (writes){.any = true, .container = vir_accessed_container(inst), .form = form};
   w->is_ruled_out |= !w->container || w->container != vir_accessed_container(inst);
-  w->has_atomic |= inst->op != VIR_OP_STORE;
   w->form.least_rest = VIR_MIN(w->form.least_rest, form.least_rest);
   w->form.greatest_rest = VIR_MAX(w->form.greatest_rest, form.greatest_rest);
   for (int axis = 0; axis < 3; axis++) {
@@ -87,9 +86,8 @@ static bool is_owned(const vir_func *func, const survey *s, const writes *w) {
   if (!w->any || w->is_ruled_out)
     return false;
   for (int axis = 0; axis < 3; axis++) {
-    /* Along an axis that the kernel never reads, lanes only repeat each other's stores. Their atomics all count. */
     bool has_one_lane = func->workgroup[axis] == 1 && func->max_grid[axis] == 1;
-    if (!w->form.factors[axis] && !has_one_lane && (s->reads_axis[axis] || w->has_atomic))
+    if (!w->form.factors[axis] && !has_one_lane && s->differs_along[axis])
       return false;
   }
   return keeps_lanes_apart(w->form, vir_elements_per_word(w->container));
@@ -99,9 +97,12 @@ const bool *vir_find_owned_buffers(const vir_func *func) {
   bool *owned = VIR_SIDE_ARRAY(func->body, bool);
   if (func->kind != VIR_KERNEL)
     return owned;
-  survey s = {.of = VIR_SIDE_ARRAY(func->body, writes)};
+  vir_effects effects = vir_analyze_effects(func).all;
+  /* An atomic on any buffer, or a subgroup op, tells lanes apart with no id. */
+  bool all_differ = effects.flags & (VIR_EFFECT_ATOMIC | VIR_EFFECT_SUBGROUP);
+  survey s = {VIR_SIDE_ARRAY(func->body, writes), {all_differ, all_differ, all_differ}};
   vir_analyze_ranges(func, note_write, &s);
-  bool is_one_lane = vir_runs_in_one_lane(vir_analyze_effects(func).all);
+  bool is_one_lane = vir_runs_in_one_lane(effects);
   for (uint32_t id = 0; id < func->body->value_count; id++)
     owned[id] = is_one_lane || is_owned(func, &s, &s.of[id]);
   return owned;

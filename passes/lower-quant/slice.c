@@ -31,6 +31,10 @@ static bool is_comparison(vir_op op) {
   return vir_ops[op].rule == VIR_RULE_EQUALITY || vir_ops[op].rule == VIR_RULE_ORDER;
 }
 
+static bool fits_planes(const vir_type *type) {
+  return type == &vir_bool || (type->kind == VIR_TYPE_INT && type->bits > MOST_PLANES);
+}
+
 static bool compares_id(const slicer *s, const vir_value *inst) {
   if (!is_comparison(inst->op) || vir_arg(inst, 0)->type != &vir_u32)
     return false;
@@ -54,9 +58,8 @@ static uint32_t limit_of(const slicer *s, const vir_value *value) {
     return s->limits[value->id];
   if (value->type == &vir_bool)
     return 2;
-  return vir_is_const(value) && value->type->kind == VIR_TYPE_INT && value->imm < 1U << MOST_PLANES
-             ? (uint32_t)value->imm + 1
-             : 0;
+  return vir_is_const(value) && fits_planes(value->type) && value->imm < 1U << MOST_PLANES ? (uint32_t)value->imm + 1
+                                                                                           : 0;
 }
 
 static uint32_t joint_limit(const slicer *s, const vir_value *x, const vir_value *y) {
@@ -66,8 +69,7 @@ static uint32_t joint_limit(const slicer *s, const vir_value *x, const vir_value
 static uint32_t result_limit(const slicer *s, const vir_value *inst) {
   if (inst->op == VIR_OP_LOAD)
     return accesses_bits(s, inst) ? 2 : 0;
-  if (!vir_op_is(inst->op, VIR_LANEWISE) ||
-      (inst->type != &vir_bool && (inst->type->kind != VIR_TYPE_INT || inst->type->bits < 8)))
+  if (!vir_op_is(inst->op, VIR_LANEWISE) || !fits_planes(inst->type))
     return 0;
   const vir_value *x = vir_arg(inst, inst->op == VIR_OP_SELECT);
   const vir_value *y = vir_arg(inst, inst->args.count - 1);
@@ -233,15 +235,27 @@ static vir_value *word_index(vir_rewriter *r, const vir_value *access, vir_value
   return vir_add(b, id, vir_bitcast(b, words, &vir_u32));
 }
 
+/* `bits`, or none if the u32 at `index` is half of a word that the buffer has no room for. */
+static vir_value *if_whole(vir_rewriter *r, const vir_value *access, vir_value *index, vir_value *bits) {
+  const vir_type *word = vir_accessed_container(access)->element;
+  if (word == &vir_u32)
+    return bits;
+  vir_value *halves = vir_build_imm(r->b, VIR_OP_MUL, vir_len(r->b, vir_words_of(r, access, word)), 2);
+  return vir_and(r->b, bits, all_or_none(r->b, vir_lt(r->b, index, halves)));
+}
+
+static vir_value *load_word(vir_rewriter *r, const vir_value *load, vir_value *index) {
+  return if_whole(r, load, index, vir_load(r->b, vir_words_of(r, load, &vir_u32), index));
+}
+
 static vir_value *load_bits(vir_rewriter *r, const vir_value *load) {
   vir_builder *b = r->b;
-  vir_value *words = vir_words_of(r, load, &vir_u32);
   vir_value *shift = NULL;
   vir_value *index = word_index(r, load, &shift);
-  vir_value *low = vir_shr(b, vir_load(b, words, index), shift);
+  vir_value *low = vir_shr(b, load_word(r, load, index), shift);
   if (vir_spans_word(((slicer *)r->data)->spreads[vir_arg(load, 1)->id], NEIGHBOURS))
     return low;
-  vir_value *high = vir_load(b, words, vir_build_imm(b, VIR_OP_ADD, index, 1));
+  vir_value *high = load_word(r, load, vir_build_imm(b, VIR_OP_ADD, index, 1));
   return vir_or(b, low, shifted_out(b, high, vir_sub(b, vir_const_u32(b, NEIGHBOURS), shift)));
 }
 
@@ -249,7 +263,7 @@ static void store_bits(vir_rewriter *r, const vir_value *store) {
   vir_value *shift = NULL;
   vir_value *index = word_index(r, store, &shift);
   vir_store_bits(r->b, vir_words_of(r, store, &vir_u32), index, planes_of(r, vir_arg(store, 2)).of[0],
-                 ((slicer *)r->data)->active, UINT32_MAX);
+                 if_whole(r, store, index, ((slicer *)r->data)->active), UINT32_MAX);
 }
 
 /* Rewriting */
