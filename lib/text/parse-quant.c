@@ -89,8 +89,10 @@ static void parse_members(vir_lexer *lexer, vir_packing *packing) {
     }
     vir_begin_group(packing, site);
     vir_expect(lexer, "(");
-    parse_members(lexer, packing);
-    vir_expect(lexer, ")");
+    if (!vir_accept(lexer, ")")) {
+      parse_members(lexer, packing);
+      vir_expect(lexer, ")");
+    }
     vir_end_group(packing, site);
   } while (vir_accept(lexer, ","));
 }

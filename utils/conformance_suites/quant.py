@@ -17,7 +17,7 @@ Row = dict[str, Any]
 ERRORS = {
     "word-size": "a word has 8, 16, 32 or 64 bits",
     "not-quant": "not a quant type|holds quant ints or quant fixeds",
-    "overflow": "overflows? the word",
+    "overflow": "overflows? the word|a quant int has 1 to 64 bits, not [1-9]",
     "exponent-mismatch": "but the exponent that it shares has",
     "empty-group": "shared group has no quant float",
     "lone-sharer": "alone in its shared group",
@@ -96,7 +96,7 @@ def pack(compute: str, value: float | str | None) -> bytes:
     if compute.startswith("f"):
         return struct.pack("<" + FORMATS[compute], 0.0 if value is None else float(value))
     size = struct.calcsize(FORMATS[compute])
-    return (int(value or 0) % 2 ** (8 * size)).to_bytes(size, "little")
+    return (int(value or 0) % (1 << 8 * size)).to_bytes(size, "little")
 
 
 def same(compute: str, got: bytes, expected: float | str) -> bool:
@@ -134,6 +134,8 @@ def try_values(vir: Vir, lines: Sequence[int], rows: Sequence[Row]) -> Iterator[
 
 
 def try_error(vir: Vir, line: int, row: Row) -> Outcome:
+    if row["error"] not in ERRORS:
+        return Failed(line, f"the error {row['error']} is not one of {', '.join(ERRORS)}")
     try:
         vir.opt(f"type T = {type_of(row)}")
     except RefusedError as error:
