@@ -43,7 +43,9 @@ static uint64_t encode(vir_packed_word word, const vir_type *type, uint64_t valu
   uint64_t steps = apply(word, VIR_OP_MUL, compute, value, vir_float_bits(compute, 1 / type->step));
   uint64_t half = apply(word, VIR_OP_COPYSIGN, compute, vir_float_bits(compute, 0.5), steps);
   uint64_t pushed = apply(word, VIR_OP_ADD, compute, steps, half);
-  return convert(compute, type->is_signed || vir_float_value(compute, pushed) < 0 ? &vir_i32 : &vir_u32, pushed);
+  if (type->is_signed || vir_float_value(compute, pushed) < 0)
+    return vir_eval_lane(VIR_OP_TO_I32, compute, &vir_i32, &pushed, 0);
+  return convert(compute, &vir_u32, pushed);
 }
 
 /* Floats */

@@ -212,12 +212,15 @@ static uint64_t eval_small_float(vir_op op, const vir_type *from, const vir_type
   return vir_is_bool(to) ? result : convert(&vir_f32, to, result, false, float_mode);
 }
 
+static uint32_t to_i32(double x) { return (uint32_t)(fabs(x) < 0x1p31 ? (int32_t)x : INT32_MIN); }
+
 uint64_t vir_eval_lane(vir_op op, const vir_type *from, const vir_type *to, const uint64_t *args, unsigned float_mode) {
   from = vir_lane_type(from);
   to = vir_lane_type(to);
   switch (op) {
   case VIR_OP_SELECT: return args[0] ? args[1] : args[2];
   case VIR_OP_BITCAST: return args[0];
+  case VIR_OP_TO_I32: return to_i32(vir_float_value(from, args[0]));
   case VIR_OP_LOW_WORD: return args[0] & UINT32_MAX;
   case VIR_OP_HIGH_WORD: return args[0] >> 32;
   case VIR_OP_JOIN_WORDS: return args[0] | args[1] << 32;

@@ -295,6 +295,9 @@ static const vir_type *apply_rule(subject s) {
   case VIR_RULE_SELECT: return select_type(s);
   case VIR_RULE_CONVERT: return convert_type(s);
   case VIR_RULE_BITCAST: return bitcast_type(s);
+  case VIR_RULE_TO_I32:
+    return with_lanes(
+        s, &vir_i32, need(s, 0, vir_is_float(operand(s, 0)) && vir_lane_type(operand(s, 0))->bits >= 32, "f32 or f64"));
   case VIR_RULE_SPLIT: return with_lanes(s, &vir_u32, need(s, 0, has_two_words(operand(s, 0)), "u64, i64 or f64"));
   case VIR_RULE_JOIN: return join_type(s);
   case VIR_RULE_SCALING: return scaling_type(s);

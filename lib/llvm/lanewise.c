@@ -120,6 +120,15 @@ static const char *x86_truncation(const vir_emitter *e, const vir_type *from, co
   return from->lanes == 8 ? "llvm.x86.avx.cvtt.ps2dq.256" : NULL;
 }
 
+static LLVMValueRef to_i32(const vir_emitter *e, const vir_type *from, const vir_type *to, LLVMValueRef x) {
+  if (x86_truncation(e, from, to))
+    return vir_llvm_call(e, x86_truncation(e, from, to), NULL, NULL, &x, 1);
+  LLVMValueRef magnitude = vir_llvm_call(e, "llvm.fabs", LLVMTypeOf(x), NULL, &x, 1);
+  LLVMValueRef fits = compare(e, VIR_OP_LT, from, magnitude, vir_llvm_const(e, from, vir_float_bits(from, 0x1p31)));
+  return choose(e, fits, LLVMBuildFPToSI(e->builder, x, vir_llvm_type(e, to), ""),
+                vir_llvm_const(e, to, (uint32_t)INT32_MIN));
+}
+
 /* MIN is right below the range, and its complement is right above. That saves two blends. */
 static LLVMValueRef mend_truncation(const vir_emitter *e, const vir_type *from, LLVMValueRef x, LLVMValueRef value) {
   LLVMValueRef is_above = compare(e, VIR_OP_GE, from, x, vir_llvm_const(e, from, vir_float_bits(from, 0x1p31)));
@@ -132,7 +141,7 @@ static LLVMValueRef convert(const vir_emitter *e, const vir_type *from, const vi
   if (vir_is_bool(to))
     return compare(e, VIR_OP_NE, from, x, vir_llvm_const(e, from, 0));
   if (x86_truncation(e, from, to))
-    return mend_truncation(e, from, x, vir_llvm_call(e, x86_truncation(e, from, to), NULL, NULL, &x, 1));
+    return mend_truncation(e, from, x, to_i32(e, from, to, x));
   if (vir_is_float(from))
     return vir_is_float(to) ? LLVMBuildFPCast(e->builder, x, type, "") : float_to_int(e, from, to, x);
   if (vir_is_float(to))
@@ -203,6 +212,7 @@ LLVMValueRef vir_llvm_lanewise(const vir_emitter *e, vir_op op, const vir_type *
                          VIR_LLVM_ARGS(x, never_poison));
   case VIR_OP_SELECT: return choose(e, x, y, args[2]);
   case VIR_OP_CONVERT: return convert(e, type, to, x);
+  case VIR_OP_TO_I32: return to_i32(e, type, to, x);
   case VIR_OP_LOW_WORD: return word_at(e, to, x, 0);
   case VIR_OP_HIGH_WORD: return word_at(e, to, x, 1);
   case VIR_OP_JOIN_WORDS: return join_words(e, to, x, y);

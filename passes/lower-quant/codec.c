@@ -69,7 +69,7 @@ static vir_value *decode_digits(vir_builder *b, const vir_member *member, vir_wo
 static vir_value *round_to_steps(vir_builder *b, const vir_type *type, vir_value *value) {
   vir_value *steps = vir_mul(b, value, vir_const_float(b, value->type, 1 / type->step));
   vir_value *pushed = vir_add(b, steps, vir_copysign(b, vir_const_float(b, value->type, 0.5), steps));
-  vir_value *code = vir_bitcast(b, vir_convert(b, pushed, &vir_i32), &vir_u32);
+  vir_value *code = vir_bitcast(b, vir_to_i32(b, pushed), &vir_u32);
   /* A negative wraps in an unsigned field too, so that an atomic add can subtract. */
   return type->is_signed
              ? code
@@ -104,13 +104,18 @@ static vir_value *decode_float(vir_builder *b, const vir_type *container, uint32
   const vir_type *type = member->type;
   unsigned digit_count = vir_magnitude_bits(type);
   vir_value *raised = raised_field(b, member, word);
-  vir_value *digits = keep(b, shr(b, raised, HALF - (unsigned)type->bits), (1U << digit_count) - 1);
+  unsigned below = HALF - (unsigned)type->bits;
+  uint32_t digit_mask = (1U << digit_count) - 1;
   vir_value *stored = read_field(b, &container->members[member->exponent], word);
   vir_value *bits = NULL;
   if (vir_sharers(container, index)) {
-    bits = scale_sharer(b, digits, stored, (int)vir_exponent_offset(type) - (F32_BIAS - 1) - (int)digit_count);
+    /* Below a sign they convert where they lie, and the power of two makes up for it. */
+    unsigned left = type->is_signed ? below : 0;
+    vir_value *digits = keep(b, shr(b, raised, below - left), digit_mask << left);
+    bits = scale_sharer(b, digits, stored, (int)vir_exponent_offset(type) - (F32_BIAS - 1) - (int)(digit_count + left));
   } else {
     vir_value *exponent = zero_if_zero(b, stored, plus(b, stored, vir_exponent_offset(type)));
+    vir_value *digits = keep(b, shr(b, raised, below), digit_mask);
     bits = vir_or(b, shl(b, exponent, FRACTION_BITS), shl(b, digits, FRACTION_BITS - digit_count));
   }
   return vir_bitcast(b, type->is_signed ? vir_or(b, bits, keep(b, raised, F32_SIGN)) : bits, &vir_f32);
@@ -144,22 +149,25 @@ static void encode_float(vir_builder *b, const vir_type *container, const vir_me
 static void encode_sharers(vir_builder *b, const vir_type *container, const vir_member *exponent_member,
                            vir_value *const *values, vir_word *word) {
   vir_value *magnitudes[VIR_MAX_MEMBERS] = {0};
-  vir_value *exponent = vir_const_u32(b, 0);
+  vir_value *largest = vir_const_u32(b, 0);
   VIR_EACH_BIT(i, exponent_member->users) {
     magnitudes[i] = clamped_magnitude(b, container->members[i].type, values[i], 0);
-    exponent = vir_max(b, exponent, shr(b, magnitudes[i], FRACTION_BITS));
+    largest = vir_max(b, largest, magnitudes[i]);
   }
+  /* Adding this to the exponents makes the largest a whole number of 24 bits. Truncating then aligns the others to it.
+   */
+  vir_value *rescale =
+      vir_sub(b, vir_const_u32(b, (F32_BIAS + FRACTION_BITS) << FRACTION_BITS), keep(b, largest, F32_INFINITY));
   const vir_type *type = NULL;
   VIR_EACH_BIT(i, exponent_member->users) {
     type = container->members[i].type;
     unsigned dropped = FRACTION_BITS + 1 - vir_magnitude_bits(type);
-    vir_value *distance = at_most(b, vir_sub(b, exponent, shr(b, magnitudes[i], FRACTION_BITS)), HALF - 1);
-    vir_value *aligned =
-        vir_shr(b, vir_build_imm(b, VIR_OP_OR, keep(b, magnitudes[i], LEADING_ONE - 1), LEADING_ONE), distance);
+    vir_value *scaled = vir_build_imm(b, VIR_OP_MAX, vir_bitcast(b, vir_add(b, magnitudes[i], rescale), &vir_i32), 0);
+    vir_value *aligned = vir_bitcast(b, vir_to_i32(b, vir_bitcast(b, scaled, &vir_f32)), &vir_u32);
     vir_value *digits = shr(b, at_most(b, plus(b, aligned, 1U << dropped >> 1), 2 * LEADING_ONE - 1), dropped);
     write_field(b, &container->members[i], with_sign(b, type, values[i], digits), word);
   }
-  write_field(b, exponent_member, stored_exponent(b, type, exponent), word);
+  write_field(b, exponent_member, stored_exponent(b, type, shr(b, largest, FRACTION_BITS)), word);
 }
 
 vir_value *vir_decode_member(vir_builder *b, const vir_type *container, uint32_t index, vir_word word) {

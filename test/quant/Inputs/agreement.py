@@ -28,7 +28,6 @@ def check(text, buffers, options=(), cpu=False):
         for file, backend in [(lowered, "interp")] + [(source, "cpu")] * cpu:
             for buffer, got in results(folder, file, [f"--backend={backend}", *options], buffers).items():
                 wrong = np.flatnonzero(got != expected[buffer])
-                assert not wrong.size, (
-                    f"{text}\n{file.name} on {backend}: {buffer}[{wrong[0]}] is {got[wrong[0]]:#x}, not {expected[buffer][wrong[0]]:#x}"
-                )
+                where = f"{text}\n{file.name} on {backend}: {buffer} at {wrong}"
+                assert not wrong.size, f"{where} is {got[wrong]}, not {expected[buffer][wrong]}"
         return lowered.read_text()
