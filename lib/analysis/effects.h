@@ -8,7 +8,7 @@ typedef enum vir_effect {
   VIR_EFFECT_SYNCS = 1 << 0,
   VIR_EFFECT_SUBGROUP = 1 << 1,
   VIR_EFFECT_RETURNS = 1 << 2,
-  VIR_EFFECT_OPAQUE = 1 << 3, /* A trap, a launch or a foreign op: it must run if it is reached. */
+  VIR_EFFECT_OPAQUE = 1 << 3, /* A trap, a launch, a prefetch or a foreign op: it must run if it is reached. */
   VIR_EFFECT_ATOMIC = 1 << 4,
   VIR_EFFECT_SHARED = 1 << 5,      /* Declares shared memory. */
   VIR_EFFECT_READS_LOCAL = 1 << 6, /* Tells the lanes of a workgroup apart. */

@@ -324,6 +324,10 @@ static const vir_type *apply_rule(subject s) {
   case VIR_RULE_LOAD: return access(s, &vir_u32);
   case VIR_RULE_STORE: need_type(s, 2, access(s, &vir_u32)); break;
   case VIR_RULE_ATOMIC: return atomic_type(s);
+  case VIR_RULE_PREFETCH:
+    need_buffer(s, 0);
+    need_type(s, 1, &vir_u32);
+    break;
   case VIR_RULE_VLOAD: return vector_access(s);
   case VIR_RULE_VSTORE: need_type(s, 3, vector_access(s)); break;
   case VIR_RULE_INDEX: return &vir_u32;

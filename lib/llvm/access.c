@@ -70,6 +70,19 @@ static LLVMValueRef atomic(const vir_emitter *e, const vir_value *inst) {
   return LLVMBuildExtractValue(e->builder, outcome, 0, "");
 }
 
+/* It cannot fault, so it needs no bounds. */
+LLVMValueRef vir_emit_prefetch(const vir_emitter *e, const vir_value *inst) {
+  enum { FOR_READING = 0, INTO_ALL_LEVELS = 3, OF_DATA = 1 };
+  LLVMValueRef index = LLVMBuildZExt(e->builder, vir_llvm_arg(e, inst, 1), vir_llvm_type(e, &vir_u64), "");
+  LLVMValueRef offset =
+      LLVMBuildMul(e->builder, index, vir_llvm_const(e, &vir_u64, vir_arg(inst, 0)->type->element->bits / 8), "");
+  LLVMValueRef pointer = LLVMBuildGEP2(e->builder, vir_llvm_type(e, &vir_u8), vir_llvm_arg(e, inst, 0), &offset, 1, "");
+  return vir_llvm_call(e, "llvm.prefetch", LLVMTypeOf(pointer), NULL,
+                       VIR_LLVM_ARGS(pointer, vir_llvm_const(e, &vir_u32, FOR_READING),
+                                     vir_llvm_const(e, &vir_u32, INTO_ALL_LEVELS),
+                                     vir_llvm_const(e, &vir_u32, OF_DATA)));
+}
+
 LLVMValueRef vir_emit_access(const vir_emitter *e, const vir_value *inst) {
   if (!inst->inbounds)
     vir_fail_missing_pass(e->task, inst, "lower-access");

@@ -45,6 +45,7 @@ LLVMValueRef vir_llvm_lanewise(const vir_emitter *e, vir_op op, const vir_type *
 LLVMValueRef vir_emit_lanewise(const vir_emitter *e, const vir_value *inst);
 LLVMValueRef vir_emit_madd(const vir_emitter *e, const vir_value *inst);
 LLVMValueRef vir_emit_vector_op(const vir_emitter *e, const vir_value *inst);
+LLVMValueRef vir_emit_prefetch(const vir_emitter *e, const vir_value *inst);
 LLVMValueRef vir_emit_access(const vir_emitter *e, const vir_value *inst);
 
 #endif

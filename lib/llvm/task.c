@@ -187,6 +187,7 @@ static LLVMValueRef emit_op(vir_emitter *e, const vir_value *inst) {
   case VIR_OP_SHARED: return emit_shared(e, inst);
   case VIR_OP_PADDED:
   case VIR_OP_VIEW: return vir_llvm_arg(e, inst, 0);
+  case VIR_OP_PREFETCH: return vir_emit_prefetch(e, inst);
   case VIR_OP_LEN: return emit_len(e, vir_arg(inst, 0));
   case VIR_OP_GROUP_ID: return span_word(e, offsetof(vir_span, first), inst->imm);
   case VIR_OP_GRID_SIZE: return span_word(e, offsetof(vir_span, grid), inst->imm);

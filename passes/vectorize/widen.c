@@ -60,6 +60,21 @@ static vir_value *emit_for_lane(vir_rewriter *r, const vir_value *inst, vir_valu
 
 /* Memory */
 
+/* A long gang outlasts the CPU's window, so the loads of the next cannot start early unless it asks for them. */
+static void prefetch_ahead(vir_rewriter *r, const vir_value *load) {
+  enum { LONG_GANG = 256, GANGS_AHEAD = 8, LINE_BITS = 512 };
+  const vir_gang *gang = gang_of(r);
+  vir_effects effects = gang->effects.of[load->parent->owner->id];
+  bool is_long = effects.size * gang->width / vir_register_lanes(gang->target) >= LONG_GANG;
+  if (load->parent->owner->op != VIR_OP_LANES || !is_long || vir_buffer_root(vir_arg(load, 0))->op != VIR_OP_PARAM)
+    return;
+  for (uint64_t lane = 0; lane < gang->width; lane += LINE_BITS / load->type->bits) {
+    vir_value *index =
+        vir_build_imm(r->b, VIR_OP_ADD, vir_mapped(r, vir_arg(load, 1)), GANGS_AHEAD * gang->width + lane);
+    vir_build(r->b, VIR_OP_PREFETCH, VIR_VALUES(vir_mapped(r, vir_arg(load, 0)), index));
+  }
+}
+
 static vir_value *widen_access(vir_rewriter *r, const vir_value *inst) {
   vir_value *mask = gang_of(r)->mask;
   const vir_value *index = vir_arg(inst, 1);
@@ -67,6 +82,8 @@ static vir_value *widen_access(vir_rewriter *r, const vir_value *inst) {
   if (is_uniform(r, index)) /* The last writer wins. */
     return emit_for_lane(r, inst, is_store ? highest_lane(r->b, mask_bits(r->b, mask)) : NULL);
   bool contiguous = vir_is_consecutive(spread_of(r, index));
+  if (contiguous && inst->op == VIR_OP_LOAD)
+    prefetch_ahead(r, inst);
   vir_value *buffer = vir_mapped(r, vir_arg(inst, 0));
   vir_value *at = contiguous ? vir_mapped(r, index) : wide(r, index);
   vir_value access = {.op = contiguous ? VIR_OP_VLOAD : VIR_OP_GATHER, .inbounds = inst->inbounds};
@@ -200,6 +217,7 @@ static vir_value *widen_op(vir_rewriter *r, const vir_value *inst) {
   case VIR_OP_ATOMIC:
   case VIR_OP_ATOMIC_SWAP:
   case VIR_OP_ATOMIC_CAS: return widen_atomic(r, inst);
+  case VIR_OP_PREFETCH:
   case VIR_OP_TRAP: return emit_for_lane(r, inst, lowest_lane(b, mask_bits(b, gang_of(r)->mask)));
   case VIR_OP_BALLOT: return vir_convert(b, mask_bits(b, active_or(r, vir_arg(inst, 0), false)), &vir_u32);
   case VIR_OP_SUBGROUP_REDUCE:
