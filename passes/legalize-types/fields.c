@@ -1,7 +1,7 @@
 /* Buffers of numbers under 8 bits. They are a stream of bits, the lowest first, so a field may span two bytes. */
 #include "passes/legalize-types/narrow.h"
 
-#include "passes/lower-quant/words.h"
+#include "passes/update.h"
 
 static bool may_span(vir_fields fields) { return 8 % fields.width != 0; }
 static uint32_t field_mask(vir_fields fields) { return (1U << fields.width) - 1; }

@@ -6,6 +6,7 @@
 #include "analysis/uniformity.h"
 #include "passes/lower-quant/codec.h"
 #include "passes/pass.h"
+#include "passes/update.h"
 
 /* The bit struct or quant array that an access goes to, or NULL. */
 static inline const vir_type *vir_accessed_container(const vir_value *inst) {
@@ -16,19 +17,6 @@ static inline const vir_type *vir_accessed_container(const vir_value *inst) {
 static inline vir_value *vir_words_of(vir_rewriter *r, const vir_value *access, const vir_type *word) {
   return vir_view(r->b, vir_mapped(r, vir_buffer_root(vir_arg(access, 0))), word);
 }
-
-/* update.c: a change to a word that others may be changing too. Between the two calls the caller builds the new word
- * from the old one, which the first returns. Unless the lane owns the word, that repeats until a compare-and-swap
- * succeeds. */
-typedef struct vir_update {
-  vir_value *words, *index;
-  bool is_owned;
-  vir_value *old;
-} vir_update;
-
-vir_value *vir_begin_update(vir_builder *b, vir_update *update);
-/* Returns the word that was replaced. */
-vir_value *vir_end_update(vir_builder *b, const vir_update *update, vir_value *word);
 
 /* Sets the bits of `mask` in a word to those of `bits`. If that is all of `usable`, no other lane has a part in it. */
 void vir_store_bits(vir_builder *b, vir_value *words, vir_value *index, vir_value *bits, vir_value *mask,

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from .harness import ROOT, Measurement, Settings, Timing, WrongResultError, inst
 Array = NDArray[Any]
 Arrays = dict[str, Array]
 
+RUNS_IN_A_TURN = 5
 VALUES, PARTICLES, SIDE, MARGIN = 1 << 24, 1 << 23, 4096, 32
 
 
@@ -116,5 +117,9 @@ def measure(settings: Settings) -> Iterator[Measurement]:
     with tempfile.TemporaryDirectory() as name:
         for make in saxpy, particles, life:
             case = make(np.random.default_rng(0))
-            vir = run_vir(case, settings, Path(name))
-            yield Measurement(case.name, "taichi", vir, run_taichi(case, settings, Path(name), python))
+            # A shared machine changes its speed for seconds at a time, so each gets several turns.
+            turn = replace(settings, repetitions=min(settings.repetitions, RUNS_IN_A_TURN))
+            turns = range(max(settings.repetitions // RUNS_IN_A_TURN, 1))
+            timings = [(run_vir(case, turn, Path(name)), run_taichi(case, turn, Path(name), python)) for _ in turns]
+            vir, taichi = (min(each, key=lambda timing: timing.run_ms) for each in zip(*timings, strict=True))
+            yield Measurement(case.name, "taichi", vir, taichi)

@@ -18,7 +18,8 @@ static long call_linux(long number, long first, void *second, long third) {
   return x0;
 }
 
-void _start(void) {
+/* NOLINTNEXTLINE(misc-use-internal-linkage): the linker starts the program here. */
+void enter(void) {
   static const vir_argument arguments[] = {
       {inputs[0], sizeof inputs[0]}, {inputs[1], sizeof inputs[1]}, {inputs[2], sizeof inputs[2]}, {out, sizeof out}};
   static vir_span span = {.end = 1, .grid = {1, 1, 1}};
