@@ -34,6 +34,7 @@ struct vir_type {
 const vir_type *vir_intern_type(vir_context *context, vir_type type);
 
 extern const vir_type vir_void, vir_bool;
+extern const vir_type vir_u1, vir_u2, vir_u3, vir_u5, vir_u6, vir_u7, vir_i1, vir_i2, vir_i3, vir_i5, vir_i6, vir_i7;
 extern const vir_type vir_u4, vir_u8, vir_u16, vir_u32, vir_u64, vir_i4, vir_i8, vir_i16, vir_i32, vir_i64;
 extern const vir_type vir_fp4, vir_nf4, vir_e8m0, vir_f8e4m3, vir_f8e5m2, vir_f16, vir_bf16, vir_f32, vir_f64;
 

@@ -46,7 +46,7 @@ static bool is_vector(const vir_type *type) { return type->kind == VIR_TYPE_VECT
 bool vir_is_storable(const vir_type *type) {
   if (is_vector(type))
     return type->element->bits >= 8;
-  return type->kind == VIR_TYPE_OPAQUE || vir_is_packed(type) || (vir_is_data(type) && !vir_is_bool(type));
+  return type->kind == VIR_TYPE_OPAQUE || type->members || (vir_is_data(type) && !vir_is_bool(type));
 }
 
 static const vir_type *with_lanes(subject s, const vir_type *element, const vir_type *like) {

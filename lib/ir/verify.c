@@ -33,7 +33,8 @@ static void verify_operands(const verifier *v, const vir_value *inst) {
     const vir_value *arg = vir_arg(inst, i);
     if (!vir_is_const(arg) && (arg->id >= v->func->body->value_count || v->visible[arg->id] != arg))
       VIR_REFUSE(v->func, inst, "operand %u of '%s' is not defined where it is used", i + 1, vir_ops[inst->op].name);
-    if (arg->op == VIR_OP_PADDED && !vir_op_is(inst->op, VIR_ACCESS) && inst->op != VIR_OP_LEN)
+    if (arg->op == VIR_OP_PADDED && !vir_op_is(inst->op, VIR_ACCESS) && inst->op != VIR_OP_LEN &&
+        inst->op != VIR_OP_PREFETCH)
       VIR_REFUSE(v->func, inst, "'%s' cannot take a padded buffer\nnote: give it the buffer itself",
                  vir_ops[inst->op].name);
     if (v->in_lanes && (arg->type->lanes > 1 || inst->type->lanes > 1))

@@ -88,7 +88,7 @@ static vir_value *encode_digits(vir_builder *b, const vir_type *type, vir_value 
 static vir_value *scale_sharer(vir_builder *b, vir_value *digits, vir_value *stored, int bias) {
   vir_value *magnitude = vir_convert(b, digits, &vir_f32);
   if (1 + bias > -F32_BIAS) { /* The power is a normal number, and one serves all the sharers of a width. */
-    vir_value *power = zero_if_zero(b, stored, shl(b, plus(b, stored, (uint64_t)(bias + F32_BIAS)), FRACTION_BITS));
+    vir_value *power = zero_if_zero(b, stored, shl(b, plus(b, stored, (uint64_t)bias + F32_BIAS), FRACTION_BITS));
     return vir_bitcast(b, vir_mul(b, magnitude, vir_bitcast(b, power, &vir_f32)), &vir_u32);
   }
   vir_value *bits = vir_bitcast(b, magnitude, &vir_u32);
