@@ -3,14 +3,14 @@
 /* The other passes build plain code, and leave it to these two. */
 #define CLEAN_UP &vir_pass_simplify, &vir_pass_dce
 
+/* How every target starts: no call, early return or quant type is left, nor a dot product that it lacks. */
+#define LOWER_SOURCE                                                                                                   \
+  &vir_pass_check_dot, &vir_pass_inline, &vir_pass_one_lane, &vir_pass_converge, &vir_pass_lower_quant,                \
+      &vir_pass_lower_dot
+
 static const vir_pass *const cpu_pipeline[] = {
     /* Down to ops and types that the CPU has, with no lane leaving early. */
-    &vir_pass_check_dot,
-    &vir_pass_inline,
-    &vir_pass_one_lane,
-    &vir_pass_converge,
-    &vir_pass_lower_quant,
-    &vir_pass_lower_dot,
+    LOWER_SOURCE,
     &vir_pass_legalize_types,
     &vir_pass_lower_flush,
     CLEAN_UP,
@@ -51,20 +51,8 @@ static const vir_pass *const cpu_pipeline[] = {
 
 /* The lanes stay lanes. */
 static const vir_pass *const spirv_pipeline[] = {
-    &vir_pass_check_dot,
-    &vir_pass_inline,
-    &vir_pass_one_lane,
-    &vir_pass_converge,
-    &vir_pass_lower_quant,
-    &vir_pass_lower_dot,
-    &vir_pass_expand_math,
-    &vir_pass_legalize_types, /* Down to the target's types. */
-    CLEAN_UP,
-    &vir_pass_unroll,
-    &vir_pass_simplify,
-    &vir_pass_form_dot,
-    CLEAN_UP,
-    NULL,
+    LOWER_SOURCE, &vir_pass_expand_math, &vir_pass_legalize_types, /* Down to the target's types. */
+    CLEAN_UP,     &vir_pass_unroll,      &vir_pass_simplify,       &vir_pass_form_dot, CLEAN_UP, NULL,
 };
 
 const vir_pass *const *vir_pipeline_for(const vir_target *target) {

@@ -50,10 +50,6 @@ static uint64_t encode(vir_packed_word word, const vir_type *type, uint64_t valu
 
 /* Floats */
 
-static uint32_t greatest_magnitude(const vir_type *type) {
-  return ((vir_exponent_offset(type) + (1U << type->exponent_bits)) << FRACTION_BITS) - 1;
-}
-
 static uint32_t stored_exponent(const vir_type *type, uint32_t exponent) {
   return exponent - VIR_MIN(exponent, vir_exponent_offset(type));
 }
@@ -78,7 +74,8 @@ static uint64_t read_float(vir_packed_word word, uint32_t index) {
 
 static void write_float(vir_packed_word *word, const vir_member *member, uint64_t value) {
   unsigned dropped = FRACTION_BITS - vir_magnitude_bits(member->type);
-  uint32_t rounded = VIR_MIN((uint32_t)(value & INT32_MAX) + (1U << dropped >> 1), greatest_magnitude(member->type));
+  uint32_t rounded =
+      VIR_MIN((uint32_t)(value & INT32_MAX) + (1U << dropped >> 1), vir_greatest_magnitude(member->type));
   uint32_t exponent = stored_exponent(member->type, rounded >> FRACTION_BITS);
   set_field(word, &word->container->members[member->exponent], exponent);
   set_field(word, member, exponent ? signed_digits(member->type, value, rounded % LEADING_ONE >> dropped) : 0);
@@ -90,7 +87,7 @@ static void write_sharers(vir_packed_word *word, const vir_member *exponent_memb
   uint32_t magnitudes[VIR_MAX_MEMBERS] = {0};
   uint32_t exponent = 0;
   VIR_EACH_BIT(i, exponent_member->users) {
-    magnitudes[i] = VIR_MIN((uint32_t)(values[i] & INT32_MAX), greatest_magnitude(members[i].type));
+    magnitudes[i] = VIR_MIN((uint32_t)(values[i] & INT32_MAX), vir_greatest_magnitude(members[i].type));
     exponent = VIR_MAX(exponent, magnitudes[i] >> FRACTION_BITS);
   }
   VIR_EACH_BIT(i, exponent_member->users) {

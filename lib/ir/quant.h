@@ -52,6 +52,11 @@ static inline unsigned vir_magnitude_bits(const vir_type *quant) { return (unsig
 /* What a float's stored exponent is below that of an f32. */
 static inline uint32_t vir_exponent_offset(const vir_type *quant) { return 128 - (1U << (quant->exponent_bits - 1)); }
 
+/* The bits of the greatest f32 whose exponent a quant float can hold. */
+static inline uint32_t vir_greatest_magnitude(const vir_type *quant) {
+  return ((vir_exponent_offset(quant) + (1U << quant->exponent_bits)) << 23) - 1;
+}
+
 /* The set of members that have one exponent with `index`, itself included, if there are several. Otherwise 0. */
 uint64_t vir_sharers(const vir_type *container, uint32_t index);
 

@@ -123,8 +123,8 @@ static vir_value *decode_float(vir_builder *b, const vir_type *container, uint32
 
 /* The bits of the magnitude, plus `rounding`, cut to the greatest that the exponent can hold. */
 static vir_value *clamped_magnitude(vir_builder *b, const vir_type *type, vir_value *value, uint32_t rounding) {
-  uint32_t greatest = ((vir_exponent_offset(type) + (1U << type->exponent_bits)) << FRACTION_BITS) - 1;
-  return at_most(b, plus(b, keep(b, vir_bitcast(b, value, &vir_u32), ~F32_SIGN), rounding), greatest);
+  return at_most(b, plus(b, keep(b, vir_bitcast(b, value, &vir_u32), ~F32_SIGN), rounding),
+                 vir_greatest_magnitude(type));
 }
 
 static vir_value *with_sign(vir_builder *b, const vir_type *type, vir_value *value, vir_value *digits) {
