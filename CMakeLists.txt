@@ -28,9 +28,11 @@ set(vir_llvm_sources ${vir_sources})
 list(FILTER vir_sources EXCLUDE REGEX "/lib/(llvm|runtime/cpu)/")
 list(FILTER vir_llvm_sources INCLUDE REGEX "/lib/(llvm|runtime/cpu)/")
 
+find_package(SPIRV-Headers REQUIRED CONFIG)
+
 add_library(vir STATIC ${vir_sources})
 target_include_directories(vir PUBLIC include PRIVATE lib .)
-target_link_libraries(vir PRIVATE m)
+target_link_libraries(vir PRIVATE m $<BUILD_INTERFACE:SPIRV-Headers::SPIRV-Headers>)
 
 if(VIR_WITH_LLVM)
   enable_language(CXX) # LLVM's package runs C++ checks; vir itself is all C.
