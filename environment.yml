@@ -1,4 +1,4 @@
-# What building and testing vir needs. utils/setup creates it, and on x86-64 adds qemu-execve-aarch64.
+# What building and testing vir needs. utils/setup creates it, and adds QEMU and the drivers that the tests run on.
 name: vir
 channels: [conda-forge]
 dependencies:
@@ -9,6 +9,14 @@ dependencies:
   - compiler-rt 22.1.*
   - lit 22.1.*
   - lld 22.1.*
+  - spirv-headers 1.4.350.*
+  - spirv-tools 2026.2
+  - glslang
+  - libvulkan-loader 1.4.341.*
+  - libvulkan-headers 1.4.341.*
+  - vulkan-validation-layers 1.4.341.*
+  - ocl-icd
+  - opencl-headers
   - cmake
   - ninja
   - pkg-config

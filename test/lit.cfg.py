@@ -3,6 +3,7 @@
 A test is a .vir, .test or .py file with RUN lines. Helpers and data lie in folders called Inputs.
 Features: `llvm` in a build with the CPU device, and `x86_64` or `aarch64` for the host. With `qemu-aarch64`,
 clang and ld.lld make AArch64 programs, and %qemu-aarch64 runs them.
+`spirv-tools` and `glslang` stand for those programs, `vulkan` for lavapipe, and `opencl` for PoCL and llvm-spirv.
 Substitutions: %python, %cc, %libvir, %bin for the folder of the tools, and %root for the top of the source tree.
 """
 
@@ -44,3 +45,30 @@ if qemu and shutil.which("clang") and shutil.which("ld.lld"):
     config.substitutions.append(("%qemu-aarch64", shlex.quote(qemu)))
 else:
     lit_config.note("running AArch64 code is left out: it needs qemu-aarch64, clang and ld.lld; utils/setup has them")
+
+
+def offer(feature, found, needs):
+    if found:
+        config.available_features.add(feature)
+    else:
+        lit_config.note(f"the tests that need {needs} are left out; utils/setup installs that")
+    return found
+
+
+offer("spirv-tools", shutil.which("spirv-val"), "SPIRV-Tools")
+offer("glslang", shutil.which("glslang"), "glslang")
+
+# The tests run on the drivers of utils/setup alone, whatever else the machine has.
+prefix = os.path.dirname(os.path.dirname(shutil.which("spirv-val") or ""))
+lavapipe = os.path.join(prefix, "etc/vulkan/icd.d/lavapipe.json")
+if offer("vulkan", os.path.exists(lavapipe), "lavapipe"):
+    config.environment["VK_DRIVER_FILES"] = lavapipe
+    config.environment["VK_ADD_LAYER_PATH"] = os.path.join(prefix, "share/vulkan/explicit_layer.d")
+    config.environment["VK_INSTANCE_LAYERS"] = "VK_LAYER_KHRONOS_validation"
+    config.environment["VK_LAYER_DEBUG_ACTION"] = "VK_DBG_LAYER_ACTION_LOG_MSG,VK_DBG_LAYER_ACTION_BREAK"
+    config.environment["MESA_SHADER_CACHE_DISABLE"] = "true"
+
+vendors = os.path.join(prefix, "etc/OpenCL/vendors")
+if offer("opencl", os.path.exists(os.path.join(vendors, "pocl.icd")) and shutil.which("llvm-spirv"), "PoCL"):
+    config.environment["OCL_ICD_VENDORS"] = vendors
+    config.environment["POCL_CACHE_DIR"] = os.path.join(config.test_exec_root, "pocl")

@@ -13,7 +13,7 @@ Path("utils").mkdir()
 shutil.copy(Path(sys.argv[1], "utils", "setup"), "utils")
 RECIPE.write_text("first")
 BIN.mkdir()
-for tool in "bash", "cmp", "cp", "dirname", "env", "head", "mkdir", "sort":
+for tool in "bash", "cmp", "cp", "dirname", "env", "head", "ln", "mkdir", "rm", "sort":
     (BIN / tool).symlink_to(shutil.which(tool))
 
 
@@ -49,15 +49,18 @@ assert setup()[:2] == ("/usr/lib/llvm-22/bin", [])
 
 manager("conda", "exit 1")
 assert setup()[:2] == (None, ["conda env create"])
-manager("micromamba", 'mkdir -p "$5/conda-meta"')
-assert setup()[:2] == (str(ENV / "bin"), ["micromamba env create"])
+manager("micromamba", '[ "$1" != env ] || mkdir -p "$5/conda-meta"')
+DRIVERS = ["micromamba create --quiet"] * 2
+assert setup()[:2] == (str(ENV / "bin"), ["micromamba env create", *DRIVERS])
+assert (ENV / "bin/llvm-spirv").is_symlink()
 assert setup() == (str(ENV / "bin"), [], "")
 RECIPE.write_text("second")
-assert setup()[:2] == (str(ENV / "bin"), ["micromamba env update"])
+assert setup()[:2] == (str(ENV / "bin"), ["micromamba env update", *DRIVERS])
 assert setup()[1] == []
 
 RECIPE.write_text("third")
-manager("micromamba", '[ "$1" != install ]')
+manager("micromamba", '[ "$1" = env ]')
 path, calls, messages = setup("x86_64")
-assert (path, calls) == (str(ENV / "bin"), ["micromamba env update", "micromamba install --quiet"])
+assert (path, calls) == (str(ENV / "bin"), ["micromamba env update", "micromamba install --quiet", DRIVERS[0]])
 assert "the tests that run AArch64 code are left out" in messages
+assert "the tests that run SPIR-V are left out" in messages
