@@ -10,6 +10,7 @@
 #include "vir/pass.h"
 #include "vir/quant.h"
 #include "vir/run.h"
+#include "vir/spirv.h"
 #include "vir/target.h"
 #include "vir/type.h"
 

@@ -22,3 +22,22 @@ void vir_fail_trap(const vir_func *func, const vir_value *trap, uint32_t address
   vir_fail_at(&func->module->source, trap->loc, VIR_ERROR_TRAP, "trap in '%s' at address %u: %s", func->name, address,
               trap->text);
 }
+
+typedef struct trap_search {
+  const vir_func *func;
+  uint32_t number, address;
+} trap_search;
+
+static void count_down_traps(const vir_value *inst, void *data) {
+  trap_search *search = data;
+  if (vir_ops[inst->op].rule == VIR_RULE_TRAP && --search->number == 0)
+    vir_fail_trap(search->func, inst, search->address);
+}
+
+void vir_fail_numbered_trap(const vir_func *first, uint32_t number, uint32_t address) {
+  for (trap_search search = {first, number, address}; search.func; search.func = search.func->next)
+    if (search.func->kind != VIR_PROGRAM)
+      vir_walk(search.func->body->region, count_down_traps, &search);
+  vir_fail(first->module->context, VIR_ERROR_TARGET, "the device reports trap %u, which the code does not have",
+           number);
+}

@@ -233,6 +233,8 @@ void vir_refuse_foreign(const vir_module *module);
 
 /* Fails a run that has reached `trap`, in the same words on every device. */
 _Noreturn void vir_fail_trap(const vir_func *func, const vir_value *trap, uint32_t address);
+/* The same for compiled code, which numbers the traps of kernels and tasks from 1, in order, starting in `first`. */
+_Noreturn void vir_fail_numbered_trap(const vir_func *first, uint32_t number, uint32_t address);
 
 /* The text of the trap at a divergent barrier. Its address is 0. */
 #define VIR_DIVERGENT_BARRIER "only some live lanes of the workgroup reach this barrier"

@@ -1,5 +1,6 @@
 #include "ir/target.h"
 
+#include <stdlib.h>
 #include <string.h>
 #ifdef __aarch64__
 #include <sys/auxv.h>
@@ -10,11 +11,13 @@ enum {
   AVX2_CAPS = CPU_TYPES | VIR_CAP_F16_CONVERT | VIR_CAP_GATHER | VIR_CAP_PMADD,
 };
 
-#define SSE(more) VIR_X86_64, 128, 16, CPU_TYPES | (more), false
-#define AVX2(more) VIR_X86_64, 256, 16, AVX2_CAPS | (more), false
-#define AVX512(more) VIR_X86_64, 512, 32, AVX2_CAPS | VIR_CAP_MASKED_STORE | VIR_CAP_SCATTER | (more), false
-#define NEON(more) VIR_AARCH64, 128, 32, CPU_TYPES | VIR_CAP_F16_CONVERT | (more), false
+#define SSE(more) VIR_X86_64, 128, 16, CPU_TYPES | (more), false, 0, {0}
+#define AVX2(more) VIR_X86_64, 256, 16, AVX2_CAPS | (more), false, 0, {0}
+#define AVX512(more) VIR_X86_64, 512, 32, AVX2_CAPS | VIR_CAP_MASKED_STORE | VIR_CAP_SCATTER | (more), false, 0, {0}
+#define NEON(more) VIR_AARCH64, 128, 32, CPU_TYPES | VIR_CAP_F16_CONVERT | (more), false, 0, {0}
 #define CPU(model) "cpu:" model, model
+#define VULKAN(minor, lanes, push)                                                                                     \
+  "vulkan1." #minor, NULL, VIR_SPIRV, 0, 0, 0, false, minor, { lanes, 16384, push }
 
 static const vir_target targets[] = {
     {CPU("x86-64"), SSE(0)},
@@ -38,10 +41,10 @@ static const vir_target targets[] = {
     {CPU("neoverse-n2"), NEON(VIR_CAP_DOTPROD | VIR_CAP_I8MM)},
     {CPU("neoverse-v1"), NEON(VIR_CAP_DOTPROD | VIR_CAP_I8MM)},
     {CPU("neoverse-v2"), NEON(VIR_CAP_DOTPROD | VIR_CAP_I8MM)},
-    {.name = "vulkan1.1", .architecture = VIR_SPIRV},
-    {.name = "vulkan1.2", .architecture = VIR_SPIRV},
-    {.name = "vulkan1.3", .architecture = VIR_SPIRV},
-    {.name = "vulkan1.4", .architecture = VIR_SPIRV},
+    {VULKAN(1, 128, 128)},
+    {VULKAN(2, 128, 128)},
+    {VULKAN(3, 128, 128)},
+    {VULKAN(4, 256, 256)},
 };
 
 enum { X86 = 1 << VIR_X86_64, ARM = 1 << VIR_AARCH64, SPIRV = 1 << VIR_SPIRV, CPUS = X86 | ARM, ALL = CPUS | SPIRV };
@@ -75,9 +78,21 @@ static const vir_capability_info capability_infos[] = {
     {VIR_CAP_AVX512_BF16, "avx512bf16", "AVX-512 BF16", X86, 0},
     {VIR_CAP_DOTPROD, "dotprod", "FEAT_DotProd", ARM, 0},
     {VIR_CAP_I8MM, "i8mm", "FEAT_I8MM", ARM, 0},
+    {VIR_CAP_ATOMIC64, "atomic64", "Int64Atomics", SPIRV, VIR_CAP_INT64},
+    {VIR_CAP_SUBGROUP32, "subgroup32", "GroupNonUniform", SPIRV, 0},
+    {VIR_CAP_IEEE, "ieee", "SignedZeroInfNanPreserve", SPIRV, 0},
+    {VIR_CAP_DENORM16, "denorm16", "DenormPreserve", SPIRV, 0},
+    {VIR_CAP_DENORM32, "denorm32", "DenormPreserve", SPIRV, 0},
+    {VIR_CAP_DENORM64, "denorm64", "DenormPreserve", SPIRV, 0},
+    {VIR_CAP_FLUSH32, "flush32", "DenormFlushToZero", SPIRV, 0},
 };
 
-const vir_capability_info *vir_find_capability(vir_architecture architecture, unsigned capabilities) {
+static const struct {
+  const char *name;
+  uint32_t least;
+} limit_infos[VIR_LIMIT_COUNT] = {{"lanes=", 32}, {"shared=", 0}, {"push=", 0}};
+
+const vir_capability_info *vir_find_capability(vir_architecture architecture, vir_capabilities capabilities) {
   for (size_t i = 0; i < VIR_COUNT(capability_infos); i++)
     if (capability_infos[i].capability & capabilities && capability_infos[i].architectures & 1U << architecture)
       return &capability_infos[i];
@@ -102,6 +117,33 @@ vir_target vir_host_target(void) {
 #else
 #error "vir runs on x86-64 and AArch64"
 #endif
+}
+
+vir_target vir_vulkan_target(uint32_t minor) {
+  const vir_target *target = &targets[VIR_COUNT(targets) - 1];
+  while (target->vulkan_minor > VIR_MAX(minor, 1))
+    target--;
+  return *target;
+}
+
+static const char *spell_capabilities(vir_arena *arena, const char *text, char sign, vir_capabilities capabilities) {
+  for (size_t i = 0; i < VIR_COUNT(capability_infos); i++)
+    if (capability_infos[i].capability & capabilities)
+      text = vir_format(arena, "%s%c%s", text, sign, capability_infos[i].name);
+  return text;
+}
+
+const char *vir_spell_target(vir_arena *arena, const vir_target *target) {
+  vir_target base = vir_vulkan_target(target->vulkan_minor);
+  vir_capabilities implied = 0;
+  for (size_t i = 0; i < VIR_COUNT(capability_infos); i++)
+    implied |= vir_target_has(target, capability_infos[i].capability) ? capability_infos[i].implies : 0;
+  const char *text = spell_capabilities(arena, base.name, '+', target->capabilities);
+  text = spell_capabilities(arena, text, '-', implied & ~target->capabilities);
+  for (size_t i = 0; i < VIR_LIMIT_COUNT; i++)
+    if (target->limits[i] != base.limits[i])
+      text = vir_format(arena, "%s+%s%u", text, limit_infos[i].name, target->limits[i]);
+  return text;
 }
 
 void vir_need_cpu_target(vir_context *context, const vir_target *target) {
@@ -164,11 +206,31 @@ static const vir_capability_info *parse_capability(parser *p, vir_architecture a
            (int)strcspn(p->at, "+-"), p->at, p->text, known);
 }
 
+/* Parses NAME=NUMBER, if the text goes on with the name of a limit. */
+static bool parse_limit(parser *p, vir_target *target) {
+  for (size_t i = 0; i < VIR_LIMIT_COUNT; i++) {
+    const char *name = limit_infos[i].name;
+    if (strncmp(p->at, name, strlen(name)) != 0)
+      continue;
+    const char *digits = p->at + strlen(name);
+    p->at = digits + strspn(digits, "0123456789");
+    unsigned long long value = strtoull(digits, NULL, 10);
+    if (p->at == digits || !strchr("+-", *p->at) || value < limit_infos[i].least || value > INT32_MAX)
+      vir_fail(p->context, VIR_ERROR_USAGE, "'%s' in target '%s' needs a number from %u to %d", name, p->text,
+               limit_infos[i].least, INT32_MAX);
+    target->limits[i] = (uint32_t)value;
+    return true;
+  }
+  return false;
+}
+
 static void parse(void *data) {
   parser *p = data;
   vir_target target = parse_base(p);
   while (*p->at) {
     bool adds = *p->at++ == '+';
+    if (adds && target.vulkan_minor && parse_limit(p, &target))
+      continue;
     const vir_capability_info *info = parse_capability(p, target.architecture, adds);
     if (adds)
       target.capabilities |= info->capability | info->implies;

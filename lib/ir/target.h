@@ -5,43 +5,58 @@
 #include "ir/type.h"
 #include "vir/target.h"
 
-typedef enum vir_capability {
-  /* Arithmetic on types */
-  VIR_CAP_INT8 = 1 << 0,
-  VIR_CAP_INT16 = 1 << 1,
-  VIR_CAP_INT64 = 1 << 2,
-  VIR_CAP_F16 = 1 << 3,
-  VIR_CAP_F64 = 1 << 4,
-  /* Types that have only conversions */
-  VIR_CAP_BF16 = 1 << 5,
-  VIR_CAP_FP8 = 1 << 6,
-  /* Loads and stores of narrow elements */
-  VIR_CAP_STORAGE8 = 1 << 7,
-  VIR_CAP_STORAGE16 = 1 << 8,
-  VIR_CAP_LONG_VECTOR = 1 << 9, /* A kernel's vectors may have more than 4 lanes. */
+/* A set of the following. */
+typedef uint64_t vir_capabilities;
+#define VIR_CAP(bit) (UINT64_C(1) << (bit))
 
-  /* The dot products of SPIR-V. An integer one needs the first, and another for its operands. */
-  VIR_CAP_DOT = 1 << 10,
-  VIR_CAP_DOT_4X8_PACKED = 1 << 11,
-  VIR_CAP_DOT_4X8 = 1 << 12,
-  VIR_CAP_DOT_ALL = 1 << 13,
-  VIR_CAP_DOT_F16_ACC32 = 1 << 14,
-  VIR_CAP_DOT_F16_ACC16 = 1 << 15,
-  VIR_CAP_DOT_BF16_ACC = 1 << 16,
-  VIR_CAP_DOT_F8_ACC32 = 1 << 17,
+/* Arithmetic on types */
+#define VIR_CAP_INT8 VIR_CAP(0)
+#define VIR_CAP_INT16 VIR_CAP(1)
+#define VIR_CAP_INT64 VIR_CAP(2)
+#define VIR_CAP_F16 VIR_CAP(3)
+#define VIR_CAP_F64 VIR_CAP(4)
+/* Types that have only conversions */
+#define VIR_CAP_BF16 VIR_CAP(5)
+#define VIR_CAP_FP8 VIR_CAP(6)
+/* Loads and stores of narrow elements */
+#define VIR_CAP_STORAGE8 VIR_CAP(7)
+#define VIR_CAP_STORAGE16 VIR_CAP(8)
+#define VIR_CAP_LONG_VECTOR VIR_CAP(9) /* A kernel's vectors may have more than 4 lanes. */
 
-  /* The vector instructions of a CPU */
-  VIR_CAP_F16_CONVERT = 1 << 18,  /* Converts between f16 and f32. */
-  VIR_CAP_GATHER = 1 << 19,       /* Gathers, and loads under a mask, lanes of 32 and 64 bits. */
-  VIR_CAP_MASKED_STORE = 1 << 20, /* Stores under a mask about as fast as without one. */
-  VIR_CAP_SCATTER = 1 << 21,      /* Scatters lanes of 32 and 64 bits. */
-  VIR_CAP_PMADD = 1 << 22,        /* pmaddwd and pmaddubsw. */
-  VIR_CAP_AVX_VNNI = 1 << 23,     /* vpdpbusd, vpdpbusds and vpdpwssd, up to 256 bits. */
-  VIR_CAP_AVX512_VNNI = 1 << 24,  /* The same, up to 512 bits. */
-  VIR_CAP_AVX512_BF16 = 1 << 25,  /* vdpbf16ps. */
-  VIR_CAP_DOTPROD = 1 << 26,      /* sdot and udot. */
-  VIR_CAP_I8MM = 1 << 27,         /* usdot. */
-} vir_capability;
+/* The dot products of SPIR-V. An integer one needs the first, and another for its operands. */
+#define VIR_CAP_DOT VIR_CAP(10)
+#define VIR_CAP_DOT_4X8_PACKED VIR_CAP(11)
+#define VIR_CAP_DOT_4X8 VIR_CAP(12)
+#define VIR_CAP_DOT_ALL VIR_CAP(13)
+#define VIR_CAP_DOT_F16_ACC32 VIR_CAP(14)
+#define VIR_CAP_DOT_F16_ACC16 VIR_CAP(15)
+#define VIR_CAP_DOT_BF16_ACC VIR_CAP(16)
+#define VIR_CAP_DOT_F8_ACC32 VIR_CAP(17)
+
+/* The vector instructions of a CPU */
+#define VIR_CAP_F16_CONVERT VIR_CAP(18)  /* Converts between f16 and f32. */
+#define VIR_CAP_GATHER VIR_CAP(19)       /* Gathers, and loads under a mask, lanes of 32 and 64 bits. */
+#define VIR_CAP_MASKED_STORE VIR_CAP(20) /* Stores under a mask about as fast as without one. */
+#define VIR_CAP_SCATTER VIR_CAP(21)      /* Scatters lanes of 32 and 64 bits. */
+#define VIR_CAP_PMADD VIR_CAP(22)        /* pmaddwd and pmaddubsw. */
+#define VIR_CAP_AVX_VNNI VIR_CAP(23)     /* vpdpbusd, vpdpbusds and vpdpwssd, up to 256 bits. */
+#define VIR_CAP_AVX512_VNNI VIR_CAP(24)  /* The same, up to 512 bits. */
+#define VIR_CAP_AVX512_BF16 VIR_CAP(25)  /* vdpbf16ps. */
+#define VIR_CAP_DOTPROD VIR_CAP(26)      /* sdot and udot. */
+#define VIR_CAP_I8MM VIR_CAP(27)         /* usdot. */
+
+/* What a GPU promises */
+#define VIR_CAP_ATOMIC64 VIR_CAP(28) /* Atomics of 64 bits, on buffers and on shared memory. */
+/* In a workgroup of a multiple of 32 lanes along x, each 32 in a row are a subgroup, in order, with ballots, shuffles
+ * and arithmetic. That holds for 32-bit values. */
+#define VIR_CAP_SUBGROUP32 VIR_CAP(29)
+/* Floats of every width that the target has can keep signed zeros, infinities and NaNs, and round to nearest even. */
+#define VIR_CAP_IEEE VIR_CAP(30)
+/* Floats of one width can keep or flush their subnormals, whatever the other widths do. */
+#define VIR_CAP_DENORM16 VIR_CAP(31)
+#define VIR_CAP_DENORM32 VIR_CAP(32)
+#define VIR_CAP_DENORM64 VIR_CAP(33)
+#define VIR_CAP_FLUSH32 VIR_CAP(34)
 
 enum {
   VIR_CAPS_VNNI = VIR_CAP_AVX_VNNI | VIR_CAP_AVX512_VNNI,
@@ -51,18 +66,29 @@ enum {
 
 typedef enum vir_architecture { VIR_X86_64, VIR_AARCH64, VIR_SPIRV } vir_architecture;
 
+/* Of a GPU. */
+typedef enum vir_limit {
+  VIR_LIMIT_LANES,  /* In a workgroup: in all, along x and along y. */
+  VIR_LIMIT_SHARED, /* Bytes of shared memory. */
+  VIR_LIMIT_PUSH,   /* Bytes of push constants. */
+  VIR_LIMIT_COUNT,
+} vir_limit;
+enum { VIR_MAX_LANES_ALONG_Z = 64 }; /* What every GPU has. */
+
 struct vir_target {
   const char *name;  /* As it was written. */
   const char *model; /* LLVM's name for the CPU, or NULL for the host and for SPIR-V. */
   vir_architecture architecture;
   uint32_t vector_bits; /* Of a CPU's registers. */
   uint32_t vector_registers;
-  unsigned capabilities;
+  vir_capabilities capabilities;
   bool needs_native_dots; /* A dot product without an instruction is an error. */
+  uint32_t vulkan_minor;  /* The x of Vulkan 1.x. */
+  uint32_t limits[VIR_LIMIT_COUNT];
 };
 
 /* Whether the target has any of `capabilities`. */
-static inline bool vir_target_has(const vir_target *target, unsigned capabilities) {
+static inline bool vir_target_has(const vir_target *target, vir_capabilities capabilities) {
   return (target->capabilities & capabilities) != 0;
 }
 
@@ -89,17 +115,21 @@ static inline uint32_t vir_longest_vector(const vir_target *target) {
 }
 
 vir_target vir_host_target(void);
+/* Vulkan 1.`minor`, which is at least 1, or the newest that vir knows: no capability, and the least limits. */
+vir_target vir_vulkan_target(uint32_t minor);
+/* The text that parses to a Vulkan target with the same version, capabilities and limits. */
+const char *vir_spell_target(vir_arena *arena, const vir_target *target);
 
 typedef struct vir_capability_info {
-  vir_capability capability;
+  vir_capabilities capability;
   const char *name;       /* In a target's text. */
   const char *title;      /* In SPIR-V, or in the CPU's manual. */
   unsigned architectures; /* A bit for each one whose targets can have it. */
-  unsigned implies;
+  vir_capabilities implies;
 } vir_capability_info;
 
 /* The first of `capabilities` that a target of this architecture can have, or NULL. */
-const vir_capability_info *vir_find_capability(vir_architecture architecture, unsigned capabilities);
+const vir_capability_info *vir_find_capability(vir_architecture architecture, vir_capabilities capabilities);
 
 /* Refuses a target that LLVM has no code for. */
 void vir_need_cpu_target(vir_context *context, const vir_target *target);

@@ -5,7 +5,7 @@ enum { LEAST_LANES = 4 };
 
 typedef struct instruction {
   vir_op op;
-  vir_capability capability;
+  vir_capabilities capability;
   bool accumulates;          /* It takes the accumulator, as its first operand. */
   const char *intrinsics[3]; /* For 128, 256 and 512 bits. */
 } instruction;

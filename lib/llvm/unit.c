@@ -68,7 +68,7 @@ static void register_targets(void) {
 
 /* LLVM's features for the capabilities that a target's text can change. */
 static const struct {
-  vir_capability capability;
+  vir_capabilities capability;
   vir_architecture architecture;
   const char *with, *without;
 } switches[] = {

@@ -78,17 +78,6 @@ static unsigned char *reserve_scratch(cpu_device *cpu, size_t size) {
   return cpu->scratch;
 }
 
-typedef struct trap_search {
-  uint32_t number;
-  const vir_value *trap;
-} trap_search;
-
-static void count_down_traps(const vir_value *inst, void *data) {
-  trap_search *search = data;
-  if (inst->op == VIR_OP_TRAP && --search->number == 0)
-    search->trap = inst;
-}
-
 static void launch(vir_device *device, void *code, const vir_launch *what) {
   cpu_device *cpu = (cpu_device *)device;
   job j = {.launch = what, .task = vir_jit_find(code, what->kernel)};
@@ -98,11 +87,8 @@ static void launch(vir_device *device, void *code, const vir_launch *what) {
     work(&j, 0);
   else
     cpu->options.runner(work, &j, threads, cpu->options.data);
-  if (j.trap) {
-    trap_search search = {.number = (uint32_t)j.trap};
-    vir_walk(what->kernel->body->region, count_down_traps, &search);
-    vir_fail_trap(what->kernel, search.trap, (uint32_t)(j.trap >> 32));
-  }
+  if (j.trap)
+    vir_fail_numbered_trap(what->kernel, (uint32_t)j.trap, (uint32_t)(j.trap >> 32));
 }
 
 static void prepare(vir_device *device, vir_module *module, void **code) {
