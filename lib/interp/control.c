@@ -127,7 +127,7 @@ static void run_launch(const vir_frame *f, const vir_value *launch) {
   uint32_t grid[3];
   for (uint32_t axis = 0; axis < sizes.count; axis++)
     grid[axis] = (uint32_t)vir_scalar(f, sizes.items[axis], 0);
-  m->launcher(launch, arguments, sizes.count ? grid : NULL, m->launcher_data);
+  m->host->launch(launch, arguments, sizes.count ? grid : NULL, m->host->data);
   vir_arena_rewind(scratch, mark);
 }
 

@@ -29,8 +29,7 @@ typedef struct vir_machine {
 
   unsigned char *shared;
   uint64_t allocated; /* Bytes of `alloc` buffers. */
-  vir_launcher launcher;
-  void *launcher_data;
+  const vir_host *host;
 } vir_machine;
 
 /* One call of a function. */

@@ -88,7 +88,6 @@ void vir_interpret_kernel(const vir_layout *kernel, const vir_argument *argument
   run_job((job){{.grid = grid}, kernel, arguments, kernel->in_one_lane ? one_group : groups});
 }
 
-void vir_interpret_program(const vir_layout *program, const vir_argument *arguments, vir_launcher launcher,
-                           void *data) {
-  run_job((job){{.launcher = launcher, .launcher_data = data}, program, arguments, one_group});
+void vir_interpret_program(const vir_layout *program, const vir_argument *arguments, const vir_host *host) {
+  run_job((job){{.host = host}, program, arguments, one_group});
 }

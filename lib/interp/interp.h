@@ -16,9 +16,15 @@
 void vir_interpret_kernel(const vir_layout *kernel, const vir_argument *arguments, const uint32_t grid[3],
                           const uint32_t groups[3]);
 
-/* Carries out a `launch`. `grid` is NULL if the op gives none. */
-typedef void (*vir_launcher)(const vir_value *launch, const vir_argument *arguments, const uint32_t *grid, void *data);
+/* What a program asks of the runtime. The program itself never touches a buffer's memory. */
+typedef struct vir_host {
+  /* Carries out a `launch`. `grid` is NULL if the op gives none. */
+  void (*launch)(const vir_value *launch, const vir_argument *arguments, const uint32_t *grid, void *data);
+  /* Gives the zeros of an `alloc`. Temporaries form a stack, on which this one lies at byte `depth`. */
+  void *(*allocate)(size_t size, uint64_t depth, void *data);
+  void *data;
+} vir_host;
 
-void vir_interpret_program(const vir_layout *program, const vir_argument *arguments, vir_launcher launcher, void *data);
+void vir_interpret_program(const vir_layout *program, const vir_argument *arguments, const vir_host *host);
 
 #endif

@@ -154,8 +154,9 @@ static vir_argument new_temporary(const vir_frame *f, const vir_value *inst) {
   if (size > VIR_MAX_ALLOC_SIZE - m->allocated)
     VIR_REFUSE(m->entry, inst, "%" PRIu64 " more bytes of temporaries after %" PRIu64 " pass the limit of %" PRIu64,
                size, m->allocated, VIR_MAX_ALLOC_SIZE);
+  vir_argument temporary = {m->host->allocate(size, m->allocated, m->host->data), size};
   m->allocated += size;
-  return (vir_argument){vir_allocate(&m->entry->module->context->scratch, size, 1), size};
+  return temporary;
 }
 
 /* The runtime has made room behind an argument, and the layout behind shared memory. */

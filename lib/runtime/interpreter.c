@@ -30,8 +30,7 @@ static void open_device(void *data) {
   vir_device *device = malloc(sizeof *device);
   if (!device)
     vir_fail_memory(o->context);
-  *device = (vir_device){
-      .context = o->context, .prepare = prepare, .launch = launch, .release = release, .close = close_device};
+  *device = (vir_device){o->context, prepare, launch, release, close_device, .queue = &vir_host_queue};
   *o->out = device;
 }
 

@@ -1,139 +1,59 @@
-/* Compiling and running, as far as that is the same on every device. */
-#include "interp/interp.h"
-#include "ir/rewrite.h"
-#include "runtime/arguments.h"
-#include "runtime/device.h"
-#include "runtime/grid.h"
+/* The calls that do their work at once. */
+#include "runtime/memory.h"
 #include "runtime/padding.h"
+#include "runtime/sequence.h"
 
-#include <stdlib.h>
-#include <string.h>
+/* A longer copy goes in pieces, which bounds the memory that it is staged in. */
+enum { LONGEST_COPY = 8 << 20 };
 
-struct vir_executable {
-  vir_device *device;
-  vir_module *module; /* A copy, which the device may lower. */
-  const vir_func *entry;
-  void *code;
-  const vir_layout *program; /* Of an entry that is a program. */
-  uint32_t min_lanes;
-  vir_extent *extents; /* Room for vir_check_overlap, so that a run allocates nothing. */
-};
-
-void vir_device_free(vir_device *device) {
-  if (device)
-    device->close(device);
+static void launch_now(const vir_executable *executable, const vir_launch *launch, void *data) {
+  (void)data;
+  vir_launch_padded(executable->device, executable->code, launch);
 }
 
-void vir_executable_free(vir_executable *executable) {
-  if (!executable)
-    return;
-  if (executable->code)
-    executable->device->release(executable->code);
-  vir_module_free(executable->module);
-  free(executable);
+/* The interpreter rewinds the arena when the temporary ends. */
+static void *allocate_scratch(size_t size, uint64_t depth, void *scratch) {
+  (void)depth;
+  return vir_allocate(scratch, size, 1);
 }
 
-typedef struct compilation {
-  vir_executable **out;
-  vir_device *device;
-  const vir_module *module;
-  const char *entry;
-} compilation;
-
-static void compile(void *data) {
-  const compilation *c = data;
-  vir_device *device = c->device;
-  if (c->module->context != device->context)
-    vir_fail(device->context, VIR_ERROR_USAGE, "the module and the device belong to different contexts");
-  vir_executable *e = *c->out = malloc(sizeof *e);
-  if (!e)
-    vir_fail_memory(device->context);
-  *e = (vir_executable){.device = device};
-
-  e->entry = vir_clone_entry(&e->module, vir_find_entry(c->module, c->entry));
-  e->min_lanes = e->entry->min_lanes;
-  e->extents = VIR_NEW(&e->module->arena, vir_extent, e->entry->params.count);
-  vir_refuse_foreign(e->module);
-  if (device->prepare)
-    device->prepare(device, e->module, &e->code);
-  vir_find_padded_params(e->module);
-  if (e->entry->kind == VIR_PROGRAM)
-    e->program = vir_lay_out(&(vir_map){0}, e->entry);
-}
-
-vir_status vir_compile(vir_executable **out, vir_device *device, const vir_module *module, const char *entry) {
-  *out = NULL;
-  vir_status status = vir_try(device->context, compile, &(compilation){out, device, module, entry});
-  if (status != VIR_OK) {
-    vir_executable_free(*out);
-    *out = NULL;
-  }
-  return status;
-}
-
-typedef struct invocation {
-  const vir_executable *executable;
-  const vir_argument *arguments;
-  size_t count;
-  const uint32_t *grid; /* The caller's, or NULL. */
-  uint32_t lanes;       /* That an inferred grid covers. */
-} invocation;
-
-static void default_grid(uint32_t grid[3], const invocation *call, const vir_func *kernel) {
-  if (!call->grid) {
-    vir_infer_grid(grid, kernel, call->lanes);
-    return;
-  }
-  for (int axis = 0; axis < 3; axis++)
-    grid[axis] = VIR_MAX(call->grid[axis], 1);
-}
-
-/* Launches `kernel` on `grid`, or on the default one if that is NULL. An error is placed at `loc`. */
-static void launch_kernel(const invocation *call, const vir_func *kernel, const vir_argument *arguments,
-                          const uint32_t *grid, vir_loc loc) {
-  vir_launch launch = {.kernel = kernel, .arguments = arguments};
-  if (grid)
-    memcpy(launch.grid, grid, sizeof launch.grid);
-  else
-    default_grid(launch.grid, call, kernel);
-  for (int axis = 0; axis < 3; axis++) {
-    uint32_t groups = launch.grid[axis];
-    if ((uint64_t)groups * vir_nominal_size(kernel, axis) > VIR_MAX_GRID_LANES)
-      vir_fail_at(&kernel->module->source, loc, VIR_ERROR_INPUT,
-                  "the grid of '%s' has %u workgroups of %u lanes along %c; the limit is %u lanes", kernel->name,
-                  groups, vir_nominal_size(kernel, axis), "xyz"[axis], VIR_MAX_GRID_LANES);
-    launch.groups[axis] = kernel->max_grid[axis] ? VIR_MIN(groups, kernel->max_grid[axis]) : groups;
-  }
-  vir_device *device = call->executable->device;
-  vir_launch_padded(device, call->executable->code, &launch);
-}
-
-/* The verifier has seen to it that the arguments do not overlap. */
-static void launch_from_program(const vir_value *launch, const vir_argument *arguments, const uint32_t *grid,
-                                void *data) {
-  vir_check_arguments(launch->callee, arguments, launch);
-  if (!grid || (grid[0] && grid[1] && grid[2]))
-    launch_kernel(data, launch->callee, arguments, grid, launch->loc);
-}
-
-static void run(void *data) {
-  invocation *call = data;
-  const vir_executable *e = call->executable;
-  size_t given = call->arguments ? call->count : 0;
-  if (given != e->entry->params.count)
-    vir_fail(e->device->context, VIR_ERROR_USAGE, "'%s' takes %zu argument%s, but is given %zu", e->entry->name,
-             e->entry->params.count, e->entry->params.count == 1 ? "" : "s", given);
-  vir_check_arguments(e->entry, call->arguments, NULL);
-  vir_check_overlap(e->entry, call->arguments, e->extents);
-
-  uint32_t longest = vir_longest_sizing_buffer(e->entry, call->arguments);
-  call->lanes = VIR_MAX(longest, e->min_lanes);
-  if (e->program)
-    vir_interpret_program(e->program, call->arguments, launch_from_program, call);
-  else
-    launch_kernel(call, e->entry, call->arguments, NULL, e->entry->loc);
+static void run_on_host(void *data) {
+  const vir_call *call = data;
+  vir_expand_call(call, &(vir_launcher){launch_now, allocate_scratch, &call->executable->device->context->scratch});
 }
 
 vir_status vir_run(vir_executable *executable, const vir_argument *arguments, size_t count, const uint32_t *grid) {
-  return vir_try(executable->device->context, run, &(invocation){executable, arguments, count, grid, 0});
+  vir_device *device = executable->device;
+  vir_call call = {executable, arguments, count, grid};
+  return device->launch ? vir_try(device->context, run_on_host, &call) : vir_do_once(device, vir_record_call, &call);
+}
+
+static void record_pieces(vir_sequence *sequence, void *data) {
+  const vir_step *copy = data;
+  vir_check_copy(sequence->device, copy);
+  for (size_t at = 0; at < copy->to.size; at += LONGEST_COPY) {
+    vir_argument to = {(char *)copy->to.data + at, VIR_MIN(copy->to.size - at, LONGEST_COPY)};
+    vir_record_step(sequence, (vir_step){VIR_STEP_COPY, .to = to, .from = (const char *)copy->from + at});
+    vir_flush(sequence);
+  }
+}
+
+vir_status vir_device_copy(vir_device *device, void *to, const void *from, size_t size) {
+  return vir_do_once(device, record_pieces, &(vir_step){VIR_STEP_COPY, .to = {to, size}, .from = from});
+}
+
+static void record_zeros(vir_sequence *sequence, void *data) {
+  vir_argument *zeros = data;
+  size_t size = VIR_MAX(zeros->size, 1);
+  zeros->data = vir_new_block(sequence->device, size)->address;
+  vir_record_step(sequence, (vir_step){VIR_STEP_CLEAR, .to = {zeros->data, vir_align_block(size)}});
+}
+
+vir_status vir_device_alloc(void **out, vir_device *device, size_t size) {
+  vir_argument zeros = {.size = size};
+  vir_status status = vir_do_once(device, record_zeros, &zeros);
+  if (status != VIR_OK)
+    vir_device_dealloc(device, zeros.data);
+  *out = status == VIR_OK ? zeros.data : NULL;
+  return status;
 }

@@ -142,8 +142,9 @@ static void open_device(void *data) {
   cpu_device *cpu = o->cpu = malloc(sizeof *cpu);
   if (!cpu)
     vir_fail_memory(o->context);
-  *cpu = (cpu_device){
-      .base = {o->context, prepare, launch, release, close_device}, .options = o->options, .target = target};
+  *cpu = (cpu_device){.base = {o->context, prepare, launch, release, close_device, .queue = &vir_host_queue},
+                      .options = o->options,
+                      .target = target};
   if (!cpu->options.threads)
     cpu->options.threads = usable_cores();
   if (!cpu->options.runner) {
