@@ -1,5 +1,6 @@
 #include "text/literal.h"
 
+#include "ir/decimal.h"
 #include "ir/number.h"
 
 #include <errno.h>
@@ -11,7 +12,7 @@
 
 #define DIGITS "0123456789"
 
-enum { MOST_DIGITS = 17, HUGE_EXPONENT = 1 << 30 };
+enum { HUGE_EXPONENT = 1 << 30 };
 
 static bool consists_of(const char *text, const char *set) { return *text && !text[strspn(text, set)]; }
 static bool is_bits(const char *text) {
@@ -26,11 +27,6 @@ const vir_type *vir_default_literal_type(const char *text) {
   if (is_bits(text) || is_integer(text))
     return *text == '-' ? &vir_i32 : &vir_u32;
   return &vir_f32;
-}
-
-/* `text` is digits and an exponent. It has no decimal point, which is all that a locale could change. */
-static double read_decimal(const vir_type *type, const char *text) {
-  return type == &vir_f32 ? strtof(text, NULL) : strtod(text, NULL);
 }
 
 /* Whether the type has infinity, or NaN. */
@@ -64,7 +60,7 @@ static const char *read_float(vir_arena *scratch, const vir_type *type, const ch
   const char *decimal = without_point(scratch, text);
   if (!decimal)
     return "it is not a number";
-  double written = read_decimal(type, decimal);
+  double written = vir_read_decimal(type, decimal);
   if (!has_special(type, INFINITY) && fabs(written) > vir_greatest_float(type))
     return "it is too large";
   *bits = vir_float_bits(type, written);
@@ -134,34 +130,8 @@ vir_status vir_literal_parse(uint64_t *out, vir_context *context, const vir_type
   return vir_try(context, parse, &(request){out, context, type, text});
 }
 
-/* The number D.DDD times ten to the `exponent`. */
-typedef struct decimal {
-  char digits[MOST_DIGITS + 1];
-  int count, exponent;
-} decimal;
-
-static decimal nearest_decimal(double magnitude, int count) {
-  char text[2 * VIR_LITERAL_SIZE];
-  snprintf(text, sizeof text, "%.*e", count - 1, magnitude);
-  const char *mark = strrchr(text, 'e');
-  decimal d = {.digits = {text[0]}, .count = count, .exponent = (int)strtol(mark + 1, NULL, 10)};
-  memcpy(d.digits + 1, mark - (count - 1), (size_t)count - 1);
-  return d;
-}
-
-static decimal shortest_decimal(const vir_type *type, double magnitude) {
-  for (int count = 1; count < MOST_DIGITS; count++) {
-    decimal d = nearest_decimal(magnitude, count);
-    char text[VIR_LITERAL_SIZE];
-    snprintf(text, sizeof text, "%se%d", d.digits, d.exponent - (count - 1));
-    if (vir_float_bits(type, read_decimal(type, text)) == vir_float_bits(type, magnitude))
-      return d;
-  }
-  return nearest_decimal(magnitude, MOST_DIGITS);
-}
-
 /* There is always a point or an exponent, so that the text is not taken for an integer. */
-static void print_decimal(char *out, size_t size, decimal d) {
+static void print_decimal(char *out, size_t size, vir_decimal d) {
   static const char zeros[] = "000000000000000";
   int whole = d.exponent + 1;
   if (whole < -3 || whole > (int)sizeof zeros)
@@ -182,7 +152,7 @@ static void print_number(char *out, const vir_type *type, double value) {
   if (isinf(value))
     snprintf(out, VIR_LITERAL_SIZE - 1, "inf");
   else
-    print_decimal(out, VIR_LITERAL_SIZE - 1, shortest_decimal(type, fabs(value)));
+    print_decimal(out, VIR_LITERAL_SIZE - 1, vir_shortest_decimal(type, fabs(value)));
 }
 
 char *vir_literal_print(char out[VIR_LITERAL_SIZE], const vir_type *type, uint64_t bits) {
