@@ -28,10 +28,19 @@ set(vir_llvm_sources ${vir_sources})
 list(FILTER vir_sources EXCLUDE REGEX "/lib/(llvm|runtime/cpu)/")
 list(FILTER vir_llvm_sources INCLUDE REGEX "/lib/(llvm|runtime/cpu)/")
 
+# The disassembler's tables come from SPIRV-Headers' grammar files.
 find_package(SPIRV-Headers REQUIRED CONFIG)
+find_package(Python3 3.9 REQUIRED)
+get_target_property(spirv_include SPIRV-Headers::SPIRV-Headers INTERFACE_INCLUDE_DIRECTORIES)
+file(GLOB spirv_grammars ${spirv_include}/spirv/unified1/*.grammar.json)
+set(spirv_tables ${PROJECT_BINARY_DIR}/generated/spirv-grammar.inc)
+add_custom_command(OUTPUT ${spirv_tables} DEPENDS utils/tabulate-spirv ${spirv_grammars} VERBATIM
+                   COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/utils/tabulate-spirv
+                           ${spirv_include}/spirv/unified1 ${spirv_tables})
 
-add_library(vir STATIC ${vir_sources})
+add_library(vir STATIC ${vir_sources} ${spirv_tables})
 target_include_directories(vir PUBLIC include PRIVATE lib .)
+target_include_directories(vir SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(vir PRIVATE m $<BUILD_INTERFACE:SPIRV-Headers::SPIRV-Headers>)
 
 if(VIR_WITH_LLVM)

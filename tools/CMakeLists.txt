@@ -2,10 +2,14 @@
 file(GLOB common_sources CONFIGURE_DEPENDS common/*.c)
 add_library(vir-tool STATIC ${common_sources})
 target_include_directories(vir-tool PUBLIC .)
-target_link_libraries(vir-tool PUBLIC vir $<TARGET_NAME_IF_EXISTS:vir-llvm>)
+target_link_libraries(vir-tool PUBLIC vir)
 
-foreach(tool vir-opt vir-run)
+foreach(tool vir-dis vir-opt vir-run)
   file(GLOB sources CONFIGURE_DEPENDS ${tool}/*.c)
   add_executable(${tool} ${sources})
   target_link_libraries(${tool} PRIVATE vir-tool)
 endforeach()
+
+# Loading LLVM takes longer than most disassemblies, so vir-dis goes without.
+target_link_libraries(vir-opt PRIVATE $<TARGET_NAME_IF_EXISTS:vir-llvm>)
+target_link_libraries(vir-run PRIVATE $<TARGET_NAME_IF_EXISTS:vir-llvm>)

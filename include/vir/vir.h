@@ -4,6 +4,7 @@
 
 #include "vir/builder.h"
 #include "vir/context.h"
+#include "vir/disassemble.h"
 #include "vir/literal.h"
 #include "vir/llvm.h"
 #include "vir/module.h"

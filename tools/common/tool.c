@@ -90,8 +90,6 @@ void tool_print_diagnostic(const vir_diagnostic *diagnostic, void *data) {
   fputs(diagnostic->rendered, stderr);
 }
 
-#ifndef VIR_WITH_LLVM
 void tool_fail_without_llvm(const char *feature) {
   tool_fail(EXIT_REFUSED, "%s needs LLVM, which this build lacks\nnote: configure with -DVIR_WITH_LLVM=ON", feature);
 }
-#endif

@@ -41,9 +41,7 @@ void *tool_allocated(void *memory);
 /* A vir_diagnostic_handler that prints to stderr. */
 void tool_print_diagnostic(const vir_diagnostic *diagnostic, void *data);
 
-#ifndef VIR_WITH_LLVM
 _Noreturn void tool_fail_without_llvm(const char *feature);
-#endif
 
 /* A growing block of memory, empty when all zeros. Once it has been appended to, a NUL follows it. */
 typedef struct bytes {

@@ -37,22 +37,27 @@ class RefusedError(Exception):
     """A tool failed. The text is what it printed."""
 
 
+def call(command: Sequence[str | Path], source: bytes) -> bytes:
+    """What a program prints when it is given `source`."""
+    done = subprocess.run(command, input=source, capture_output=True, check=False)
+    if done.returncode:
+        raise RefusedError(done.stderr.decode().strip() or f"{command[0]} ended with status {done.returncode}")
+    return done.stdout
+
+
 @dataclass(frozen=True)
 class Vir:
     tools: Path
     backends: Sequence[str]  # Those to try.
     folder: Path  # For temporary files.
 
-    def _call(self, tool: str, source: str, options: Sequence[str]) -> str:
-        command = [str(self.tools / tool), "-", *options]
-        done = subprocess.run(command, input=source, capture_output=True, text=True, check=False)
-        if done.returncode:
-            raise RefusedError(done.stderr.strip() or f"{tool} ended with status {done.returncode}")
-        return done.stdout
-
     def opt(self, source: str, *options: str) -> str:
         """What vir-opt prints."""
-        return self._call("vir-opt", source, options)
+        return call([self.tools / "vir-opt", "-", *options], source.encode()).decode()
+
+    def dis(self, module: bytes) -> str:
+        """What vir-dis prints."""
+        return call([self.tools / "vir-dis", "-"], module).decode()
 
     def run(
         self, source: str, backend: str, inputs: Mapping[str, bytes], outputs: Sequence[str], *options: str
@@ -63,7 +68,7 @@ class Vir:
             (self.folder / f"{name}.in").write_bytes(data)
             arguments.append(f"--in={name}={self.folder / name}.in")
         arguments += [f"--out={name}={self.folder / name}.out" for name in outputs]
-        self._call("vir-run", source, arguments)
+        call([self.tools / "vir-run", "-", *arguments], source.encode())
         return {name: (self.folder / f"{name}.out").read_bytes() for name in outputs}
 
 
