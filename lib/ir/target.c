@@ -41,29 +41,31 @@ static const vir_target targets[] = {
     {CPU("neoverse-n2"), NEON(VIR_CAP_DOTPROD | VIR_CAP_I8MM)},
     {CPU("neoverse-v1"), NEON(VIR_CAP_DOTPROD | VIR_CAP_I8MM)},
     {CPU("neoverse-v2"), NEON(VIR_CAP_DOTPROD | VIR_CAP_I8MM)},
+    {"opencl", NULL, VIR_SPIR64, 0, 0, CPU_TYPES & ~VIR_CAP_F64, false, 0, {256, 32768, 1024}},
     {VULKAN(1, 128, 128)},
     {VULKAN(2, 128, 128)},
     {VULKAN(3, 128, 128)},
     {VULKAN(4, 256, 256)},
 };
 
-enum { X86 = 1 << VIR_X86_64, ARM = 1 << VIR_AARCH64, SPIRV = 1 << VIR_SPIRV, CPUS = X86 | ARM, ALL = CPUS | SPIRV };
+enum { X86 = 1 << VIR_X86_64, ARM = 1 << VIR_AARCH64, SPIRV = 1 << VIR_SPIRV, SPIR64 = 1 << VIR_SPIR64 };
+enum { CPUS = X86 | ARM, GPUS = SPIRV | SPIR64, ALL = CPUS | GPUS };
 
 static const vir_capability_info capability_infos[] = {
     {VIR_CAP_INT8, "int8", "Int8", ALL, 0},
     {VIR_CAP_INT16, "int16", "Int16", ALL, 0},
     {VIR_CAP_INT64, "int64", "Int64", ALL, 0},
-    {VIR_CAP_F16, "f16", "Float16", SPIRV, 0},
+    {VIR_CAP_F16, "f16", "Float16", GPUS, 0},
     {VIR_CAP_F64, "f64", "Float64", ALL, 0},
     {VIR_CAP_BF16, "bf16", "BFloat16TypeKHR", SPIRV, 0},
     {VIR_CAP_FP8, "fp8", "Float8EXT", SPIRV, 0},
     {VIR_CAP_STORAGE8, "storage8", "StorageBuffer8BitAccess", ALL, 0},
     {VIR_CAP_STORAGE16, "storage16", "StorageBuffer16BitAccess", ALL, 0},
     {VIR_CAP_LONG_VECTOR, "longvector", "LongVectorEXT", SPIRV, 0},
-    {VIR_CAP_DOT, "dot", "DotProduct", SPIRV, 0},
-    {VIR_CAP_DOT_4X8_PACKED, "dot4x8packed", "DotProductInput4x8BitPacked", SPIRV, VIR_CAP_DOT},
-    {VIR_CAP_DOT_4X8, "dot4x8", "DotProductInput4x8Bit", SPIRV, VIR_CAP_DOT | VIR_CAP_INT8},
-    {VIR_CAP_DOT_ALL, "dotall", "DotProductInputAll", SPIRV, VIR_CAP_DOT},
+    {VIR_CAP_DOT, "dot", "DotProduct", GPUS, 0},
+    {VIR_CAP_DOT_4X8_PACKED, "dot4x8packed", "DotProductInput4x8BitPacked", GPUS, VIR_CAP_DOT},
+    {VIR_CAP_DOT_4X8, "dot4x8", "DotProductInput4x8Bit", GPUS, VIR_CAP_DOT | VIR_CAP_INT8},
+    {VIR_CAP_DOT_ALL, "dotall", "DotProductInputAll", GPUS, VIR_CAP_DOT},
     {VIR_CAP_DOT_F16_ACC32, "dotf16acc32", "DotProductFloat16AccFloat32VALVE", SPIRV, VIR_CAP_F16},
     {VIR_CAP_DOT_F16_ACC16, "dotf16acc16", "DotProductFloat16AccFloat16VALVE", SPIRV, VIR_CAP_F16},
     {VIR_CAP_DOT_BF16_ACC, "dotbf16acc", "DotProductBFloat16AccVALVE", SPIRV, VIR_CAP_BF16},
@@ -78,7 +80,7 @@ static const vir_capability_info capability_infos[] = {
     {VIR_CAP_AVX512_BF16, "avx512bf16", "AVX-512 BF16", X86, 0},
     {VIR_CAP_DOTPROD, "dotprod", "FEAT_DotProd", ARM, 0},
     {VIR_CAP_I8MM, "i8mm", "FEAT_I8MM", ARM, 0},
-    {VIR_CAP_ATOMIC64, "atomic64", "Int64Atomics", SPIRV, VIR_CAP_INT64},
+    {VIR_CAP_ATOMIC64, "atomic64", "Int64Atomics", GPUS, VIR_CAP_INT64},
     {VIR_CAP_SUBGROUP32, "subgroup32", "GroupNonUniform", SPIRV, 0},
     {VIR_CAP_IEEE, "ieee", "SignedZeroInfNanPreserve", SPIRV, 0},
     {VIR_CAP_DENORM16, "denorm16", "DenormPreserve", SPIRV, 0},
@@ -229,7 +231,7 @@ static void parse(void *data) {
   vir_target target = parse_base(p);
   while (*p->at) {
     bool adds = *p->at++ == '+';
-    if (adds && target.vulkan_minor && parse_limit(p, &target))
+    if (adds && !vir_target_is_cpu(&target) && parse_limit(p, &target))
       continue;
     const vir_capability_info *info = parse_capability(p, target.architecture, adds);
     if (adds)

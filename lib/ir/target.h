@@ -64,7 +64,8 @@ enum {
   VIR_CAPS_CPU_DOTS = VIR_CAP_PMADD | VIR_CAPS_VNNI | VIR_CAP_AVX512_BF16 | VIR_CAP_DOTPROD | VIR_CAP_I8MM,
 };
 
-typedef enum vir_architecture { VIR_X86_64, VIR_AARCH64, VIR_SPIRV } vir_architecture;
+/* VIR_SPIRV is the flavour for Vulkan, and VIR_SPIR64 that for OpenCL. */
+typedef enum vir_architecture { VIR_X86_64, VIR_AARCH64, VIR_SPIRV, VIR_SPIR64 } vir_architecture;
 
 /* Of a GPU. */
 typedef enum vir_limit {
@@ -92,7 +93,9 @@ static inline bool vir_target_has(const vir_target *target, vir_capabilities cap
   return (target->capabilities & capabilities) != 0;
 }
 
-static inline bool vir_target_is_cpu(const vir_target *target) { return target->architecture != VIR_SPIRV; }
+static inline bool vir_target_is_cpu(const vir_target *target) {
+  return target->architecture == VIR_X86_64 || target->architecture == VIR_AARCH64;
+}
 
 /* Whether the target computes with integers of this many bits. */
 static inline bool vir_has_ints(const vir_target *target, uint64_t bits) {
