@@ -2,7 +2,10 @@
  *
  * Lanes no longer leave: they carry a mask. `alive` is false once a lane has returned, and `active` is false while it
  * goes through an arm or a turn that is not its own, on the way to a barrier. The code between barriers runs under an
- * `if` on both. A barrier under a mask checks, as it runs, that all live lanes are there or none. */
+ * `if` on both. A barrier under a mask checks, as it runs, that all live lanes are there or none.
+ *
+ * A GPU cannot stop a run, so there a trap is a report and a return. On a GPU without subgroups of 32, the subgroup ops
+ * are moved as barriers are, and a lane that is masked gives them a value that changes nothing. */
 #include "analysis/effects.h"
 #include "analysis/uniformity.h"
 #include "passes/pass.h"
@@ -13,6 +16,7 @@ typedef struct converger {
   bool *is_steady;               /* By id: the new value is the same in all lanes, masked ones too. */
   const vir_value **guarded_run; /* By id: the start of the run under whose `if` the value is computed. */
   vir_value *active, *alive;
+  unsigned returns, syncs; /* The effects that count as those. */
 } converger;
 
 static bool is_true(const vir_value *mask) { return vir_is_const_of(mask, true); }
@@ -27,7 +31,7 @@ static vir_value *running(vir_rewriter *r) {
 }
 static vir_value *any(vir_builder *b, vir_value *x) { return vir_build(b, VIR_OP_GROUP_ANY, VIR_VALUES(x)); }
 
-static bool does(const converger *c, const vir_value *inst, vir_effect effect) {
+static bool does(const converger *c, const vir_value *inst, unsigned effect) {
   return c->effects.of[inst->id].flags & effect;
 }
 static bool is_masked(const converger *c) { return !is_true(c->active) || !is_true(c->alive); }
@@ -54,7 +58,7 @@ static void lower_branch(vir_rewriter *r, const vir_value *inst) {
   c->alive = alive;
   yields = lower_region(r, inst->regions[1]);
   vir_values results = vir_end(r->b, vir_prepend(r->b, c->alive, yields));
-  c->alive = does(c, inst, VIR_EFFECT_RETURNS) ? results.items[0] : alive;
+  c->alive = does(c, inst, c->returns) ? results.items[0] : alive;
   vir_map_all(r, inst->results, vir_values_after(results, 1));
 }
 
@@ -100,7 +104,7 @@ static vir_values lower_turn(vir_rewriter *r, const vir_value *loop, vir_values 
 static void lower_as_while(vir_rewriter *r, const vir_value *loop) {
   converger *c = r->data;
   vir_builder *b = r->b;
-  bool together = does(c, loop, VIR_EFFECT_SYNCS);
+  bool together = does(c, loop, c->syncs);
   vir_value *active = c->active;
   vir_value *alive = c->alive;
   vir_values args = vir_mapped_all(r, loop->args);
@@ -119,7 +123,7 @@ static void lower_as_while(vir_rewriter *r, const vir_value *loop) {
   vir_values results = vir_end(b, vir_prepend(b, together ? any(b, goes_on) : goes_on, nexts));
 
   c->active = active;
-  c->alive = does(c, loop, VIR_EFFECT_RETURNS) ? results.items[CARRY_ALIVE] : alive;
+  c->alive = does(c, loop, c->returns) ? results.items[CARRY_ALIVE] : alive;
   vir_map_all(r, loop->results, vir_values_after(results, CARRY_OWN));
 }
 
@@ -144,6 +148,18 @@ static void lower_uniform_loop(vir_rewriter *r, const vir_value *loop) {
   vir_map_all(r, loop->results, vir_end(r->b, lower_region(r, loop->regions[0])));
 }
 
+static void report(vir_builder *b, vir_op op, vir_value *address, const char *text) {
+  vir_emit(b, (vir_value){.op = op, .args = VIR_VALUES(address), .text = text});
+}
+
+static void lower_subgroup_op(vir_rewriter *r, const vir_value *inst) {
+  vir_value op = vir_remapped(r, inst);
+  const vir_type *type = vir_arg(inst, 0)->type;
+  uint64_t neutral = inst->op == VIR_OP_SUBGROUP_REDUCE ? vir_identity(inst->combine, type) : 0;
+  op.args.items[0] = vir_select(r->b, running(r), op.args.items[0], vir_const(r->b, type, neutral));
+  vir_map_to(r, inst, vir_emit(r->b, op));
+}
+
 static void lower_barrier(vir_rewriter *r, const vir_value *inst) {
   converger *c = r->data;
   vir_builder *b = r->b;
@@ -151,7 +167,7 @@ static void lower_barrier(vir_rewriter *r, const vir_value *inst) {
     vir_value *some_are_here = any(b, running(r));
     vir_value *some_are_not = any(b, both(b, c->alive, vir_not(b, c->active)));
     vir_begin_if(b, vir_and(b, some_are_here, some_are_not));
-    vir_trap(b, vir_const_u32(b, 0), VIR_DIVERGENT_BARRIER);
+    report(b, c->returns & VIR_EFFECT_TRAPS ? VIR_OP_REPORT : VIR_OP_TRAP, vir_const_u32(b, 0), VIR_DIVERGENT_BARRIER);
     vir_end(b, VIR_NO_VALUES);
   }
   if (inst->op == VIR_OP_GROUP_ANY)
@@ -162,7 +178,7 @@ static void lower_barrier(vir_rewriter *r, const vir_value *inst) {
 }
 
 static bool has_steady_turns(const converger *c, const vir_value *loop) {
-  if (does(c, loop, VIR_EFFECT_RETURNS) || !is_steady(c, vir_arg(loop, 0)))
+  if (does(c, loop, c->returns) || !is_steady(c, vir_arg(loop, 0)))
     return false;
   return loop->op == VIR_OP_FOR ? is_steady(c, vir_arg(loop, 1)) : !is_masked(c) && !vir_diverges(c->spreads, loop);
 }
@@ -173,7 +189,9 @@ static void lower_sync(vir_rewriter *r, const vir_value *inst) {
   r->b->loc = inst->loc;
   if (inst->op == VIR_OP_CALL)
     vir_fail_missing_pass(r->b->func, inst, "inline");
-  if (!inst->regions[0])
+  if (vir_op_is(inst->op, VIR_SUBGROUP))
+    lower_subgroup_op(r, inst);
+  else if (!inst->regions[0])
     lower_barrier(r, inst);
   else if (inst->op == VIR_OP_IF && is_steady(c, vir_arg(inst, 0)))
     lower_branch(r, inst);
@@ -189,9 +207,13 @@ static void lower_sync(vir_rewriter *r, const vir_value *inst) {
 /* The rewriter's callback. It sees only ops that hold no barrier, in lanes that are running. */
 static bool lower_returns(vir_rewriter *r, const vir_value *inst) {
   converger *c = r->data;
-  if (!does(c, inst, VIR_EFFECT_RETURNS))
+  if (!does(c, inst, c->returns))
     return false;
-  if (inst->op == VIR_OP_RETURN)
+  if (inst->op == VIR_OP_CALL)
+    vir_fail_missing_pass(r->b->func, inst, "inline");
+  if (inst->op == VIR_OP_TRAP)
+    report(r->b, VIR_OP_REPORT, vir_mapped(r, vir_arg(inst, 0)), inst->text);
+  if (!inst->regions[0])
     c->alive = vir_const_bool(r->b, false);
   else if (inst->op == VIR_OP_IF)
     lower_branch(r, inst);
@@ -259,8 +281,8 @@ static void lower_guarded_run(vir_rewriter *r, const vir_value *first, const vir
 static const vir_value *lower_run(vir_rewriter *r, const vir_value *first) {
   converger *c = r->data;
   const vir_value *end = first;
-  for (bool returns = false; !returns && end->op != VIR_OP_YIELD && !does(c, end, VIR_EFFECT_SYNCS); end = end->next)
-    returns = does(c, end, VIR_EFFECT_RETURNS);
+  for (bool returns = false; !returns && end->op != VIR_OP_YIELD && !does(c, end, c->syncs); end = end->next)
+    returns = does(c, end, c->returns);
   if (is_masked(c)) {
     lower_guarded_run(r, first, end);
     return end;
@@ -273,9 +295,10 @@ static const vir_value *lower_run(vir_rewriter *r, const vir_value *first) {
 }
 
 static vir_values lower_region(vir_rewriter *r, const vir_region *region) {
+  const converger *c = r->data;
   const vir_value *inst = region->first;
   while (inst->op != VIR_OP_YIELD) {
-    if (does(r->data, inst, VIR_EFFECT_SYNCS)) {
+    if (does(c, inst, c->syncs)) {
       lower_sync(r, inst);
       inst = inst->next;
     } else {
@@ -286,13 +309,16 @@ static vir_values lower_region(vir_rewriter *r, const vir_region *region) {
 }
 
 static void run(vir_func *func, const vir_target *target) {
-  (void)target;
   converger c = {
       .effects = vir_analyze_effects(func),
-      .spreads = vir_analyze_workgroup(func),
-      .is_steady = VIR_SIDE_ARRAY(func->body, bool),
-      .guarded_run = VIR_SIDE_ARRAY(func->body, const vir_value *),
+      .returns = VIR_EFFECT_RETURNS | (vir_target_is_cpu(target) ? 0 : VIR_EFFECT_TRAPS),
+      .syncs = VIR_EFFECT_SYNCS | (vir_has_subgroups(target, vir_workgroup_lanes(func)) ? 0 : VIR_EFFECT_SUBGROUP),
   };
+  if (!(c.effects.all.flags & (c.returns | c.syncs)))
+    return;
+  c.spreads = vir_analyze_workgroup(func);
+  c.is_steady = VIR_SIDE_ARRAY(func->body, bool);
+  c.guarded_run = VIR_SIDE_ARRAY(func->body, const vir_value *);
   vir_builder b;
   vir_rewriter r = vir_begin_rewrite(&b, func, lower_returns, &c);
   c.active = c.alive = vir_const_bool(&b, true);

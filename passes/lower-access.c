@@ -1,8 +1,9 @@
-/* lower-access: makes each memory access of a task one that the CPU can do as it stands.
+/* lower-access: makes each memory access one that the target can do as it stands.
  *
  * - An access that is not `inbounds` gets its test, as a branch or in its mask.
  * - Where masked stores are slow, a full mask takes a branch to a plain store.
- * - An atomic on shared memory is a load and a store, since a task is one thread. */
+ * - In a task, which is one thread, an atomic on shared memory is a load and a store. */
+#include "passes/legalize-types/narrow.h"
 #include "passes/pass.h"
 
 enum { MASK = 2 }; /* Its place among the operands of a vector access. */
@@ -36,8 +37,11 @@ static vir_value *guard_scalar(vir_builder *b, const vir_value *inst) {
     vir_end(b, VIR_NO_VALUES);
     return access;
   }
+  /* A type that can only be loaded and stored cannot be yielded. */
+  const vir_type *lane = vir_lane_type(inst->type);
+  access = vir_convert(b, access, vir_lacks_short_int(b->data, lane) ? &vir_u32 : lane);
   vir_else(b, VIR_VALUES(access));
-  return end_access(b, vir_const(b, inst->type, 0));
+  return vir_convert(b, end_access(b, vir_const(b, access->type, 0)), lane);
 }
 
 /* The access's mask, less the lanes that are out of bounds. */
@@ -89,6 +93,8 @@ static vir_value *lower(vir_builder *b, const vir_value *inst) {
     return NULL;
   if (!inst->inbounds)
     return is_vector_access(inst) ? guard_vector(b, inst) : guard_scalar(b, inst);
+  if (b->func->kind != VIR_TASK)
+    return NULL;
   if (vir_ops[inst->op].rule == VIR_RULE_ATOMIC && vir_buffer_root(vir_arg(inst, 0))->op == VIR_OP_SHARED)
     return plain_atomic(b, inst);
   if (inst->op == VIR_OP_VSTORE && !vir_is_const(vir_arg(inst, MASK)) && !vir_target_has(b->data, VIR_CAP_MASKED_STORE))
@@ -109,6 +115,6 @@ static void run(vir_func *func, const vir_target *target) {
 const vir_pass vir_pass_lower_access = {
     .name = "lower-access",
     .summary = "Adds the bounds checks that remain, and fits masked stores and atomics to the CPU",
-    .kinds = VIR_ON_TASKS,
+    .kinds = VIR_ON_KERNELS | VIR_ON_TASKS,
     .run = run,
 };

@@ -51,8 +51,27 @@ static const vir_pass *const cpu_pipeline[] = {
 
 /* The lanes stay lanes. */
 static const vir_pass *const spirv_pipeline[] = {
-    LOWER_SOURCE, &vir_pass_expand_math, &vir_pass_legalize_types, /* Down to the target's types. */
-    CLEAN_UP,     &vir_pass_unroll,      &vir_pass_simplify,       &vir_pass_form_dot, CLEAN_UP, NULL,
+    /* Down to the target's types, in as few workgroups as have work. */
+    LOWER_SOURCE,
+    &vir_pass_expand_math,
+    &vir_pass_legalize_types,
+    CLEAN_UP,
+    &vir_pass_trim_grid,
+    &vir_pass_unroll,
+    &vir_pass_simplify,
+    &vir_pass_form_dot,
+
+    /* What lanes do together, within the target's limits. */
+    &vir_pass_clear_shared,
+    &vir_pass_lower_subgroups,
+    &vir_pass_fit_workgroup,
+
+    /* A guard wherever SPIR-V leaves the result open. */
+    &vir_pass_lower_ops,
+    CLEAN_UP,
+    &vir_pass_prove_bounds,
+    &vir_pass_lower_access,
+    NULL,
 };
 
 const vir_pass *const *vir_pipeline_for(const vir_target *target) {

@@ -13,7 +13,7 @@ typedef struct survey {
 static bool shows_outside_workgroup(const vir_value *inst) {
   if (vir_op_is(inst->op, VIR_WRITES))
     return vir_buffer_root(vir_arg(inst, 0))->op == VIR_OP_PARAM;
-  return inst->op == VIR_OP_TRAP || inst->op == VIR_OP_CALL || inst->op == VIR_OP_FOREIGN;
+  return vir_ops[inst->op].rule == VIR_RULE_TRAP || inst->op == VIR_OP_CALL || inst->op == VIR_OP_FOREIGN;
 }
 
 static void visit(vir_ranges *ranges, const vir_value *inst, void *data) {

@@ -113,7 +113,7 @@ typedef struct vir_spirv_names {
  * appended. */
 typedef struct vir_spirv {
   const uint32_t *words;
-  size_t word_count;
+  size_t word_count;                        /* 0 if there is no kernel. */
   vir_spirv_names capabilities, extensions; /* Of SPIR-V: all that the module declares. */
   vir_spirv_names features;                 /* Of Vulkan: the features to enable, and the properties to check. */
   vir_spirv_names device_extensions;        /* Of Vulkan: those that are not core in the target's version. */

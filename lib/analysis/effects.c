@@ -39,8 +39,9 @@ static unsigned own_flags(const vir_value *inst) {
   case VIR_OP_GROUP_ID: return VIR_EFFECT_READS_GROUP;
   case VIR_OP_SHARED: return VIR_EFFECT_SHARED;
   case VIR_OP_RETURN: return VIR_EFFECT_RETURNS;
+  case VIR_OP_TRAP: return VIR_EFFECT_OPAQUE | VIR_EFFECT_TRAPS;
   case VIR_OP_PREFETCH:
-  case VIR_OP_TRAP:
+  case VIR_OP_REPORT:
   case VIR_OP_LAUNCH:
   case VIR_OP_FOREIGN: return VIR_EFFECT_OPAQUE;
   default:

@@ -14,6 +14,7 @@ typedef enum vir_effect {
   VIR_EFFECT_READS_LOCAL = 1 << 6, /* Tells the lanes of a workgroup apart. */
   VIR_EFFECT_READS_GROUP = 1 << 7, /* Tells workgroups apart. */
   VIR_EFFECT_LOOPS = 1 << 8,
+  VIR_EFFECT_TRAPS = 1 << 9,
 } vir_effect;
 
 typedef struct vir_effects {

@@ -145,7 +145,7 @@ struct vir_func {
   uint32_t workgroup[3];
   uint32_t max_grid[3]; /* Workgroups from this id on do not run. 0 is no bound. */
   uint32_t min_lanes;   /* An inferred grid has at least this many lanes. */
-  uint32_t merged;      /* Each lane does the work of this many along x, as which it counts in a grid. */
+  uint32_t nominal[3];  /* The workgroup as it was before a pass resized it, or zeros. */
   uint32_t grain;       /* Of a task: each span starts at a multiple of it. */
   bool serial;          /* Of a task: its spans must run one after another. */
   unsigned float_mode;
@@ -191,7 +191,15 @@ static inline uint32_t vir_workgroup_lanes(const vir_func *func) {
 
 /* The workgroup size by which grids are inferred and limited. */
 static inline uint32_t vir_nominal_size(const vir_func *func, int axis) {
-  return func->workgroup[axis] * (axis == 0 ? func->merged : 1);
+  return func->nominal[axis] ? func->nominal[axis] : func->workgroup[axis];
+}
+
+/* For a pass that has other lanes do the same work. The grid stays as it is. */
+void vir_resize_workgroup(vir_func *kernel, uint32_t x, uint32_t y, uint32_t z);
+
+/* Whether an inferred grid covers the parameter. */
+static inline bool vir_sizes_grid(const vir_param *param) {
+  return param->info.role >= VIR_ROLE_OUT || param->sizes_grid;
 }
 
 static inline vir_value *vir_arg(const vir_value *inst, uint32_t index) { return inst->args.items[index]; }
@@ -218,6 +226,9 @@ const vir_value *vir_buffer_root(const vir_value *buffer);
 
 /* Calls `visit` on each instruction of the region, yields included, before those inside it. */
 void vir_walk(const vir_region *region, void (*visit)(const vir_value *inst, void *data), void *data);
+
+/* Whether `matches` is true of any of them. */
+bool vir_holds(const vir_region *region, bool (*matches)(const vir_value *inst));
 
 /* A side array with an item for each value of a body, in scratch memory. */
 #define VIR_SIDE_ARRAY(body, type) VIR_NEW(&(body)->arena.context->scratch, type, (body)->value_count)

@@ -57,7 +57,6 @@ vir_func *vir_func_new(vir_module *module, vir_func_kind kind, const char *name,
                      .name = vir_format(&module->arena, "%s", name),
                      .loc = loc,
                      .workgroup = {1, 1, 1},
-                     .merged = 1,
                      .grain = 1};
   *(module->last ? &module->last->next : &module->first) = func;
   module->last = func;
@@ -91,6 +90,23 @@ const vir_value *vir_buffer_root(const vir_value *buffer) {
   while (buffer->op == VIR_OP_VIEW || buffer->op == VIR_OP_PADDED || buffer->op == VIR_OP_MEMBER)
     buffer = vir_arg(buffer, 0);
   return buffer;
+}
+
+void vir_resize_workgroup(vir_func *kernel, uint32_t x, uint32_t y, uint32_t z) {
+  for (int axis = 0; axis < 3; axis++)
+    kernel->nominal[axis] = vir_nominal_size(kernel, axis);
+  memcpy(kernel->workgroup, (uint32_t[]){x, y, z}, sizeof kernel->workgroup);
+}
+
+bool vir_holds(const vir_region *region, bool (*matches)(const vir_value *inst)) {
+  for (const vir_value *inst = region->first; inst; inst = inst->next) {
+    if (matches(inst))
+      return true;
+    VIR_EACH_REGION(inner, inst)
+      if (vir_holds(inner, matches))
+        return true;
+  }
+  return false;
 }
 
 void vir_walk(const vir_region *region, void (*visit)(const vir_value *inst, void *data), void *data) {

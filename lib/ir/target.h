@@ -117,6 +117,16 @@ static inline uint32_t vir_longest_vector(const vir_target *target) {
   return vir_target_has(target, VIR_CAP_LONG_VECTOR) ? VIR_MAX_LANES : 4;
 }
 
+/* Whether a workgroup of this many lanes can use the target's own subgroups. */
+static inline bool vir_has_subgroups(const vir_target *target, uint32_t lanes) {
+  return vir_target_is_cpu(target) || (vir_target_has(target, VIR_CAP_SUBGROUP32) && lanes % 32 == 0);
+}
+
+/* Whether a GPU can run a workgroup of this size. */
+static inline bool vir_fits_workgroup(const vir_target *target, const uint32_t size[3]) {
+  return size[0] * size[1] * size[2] <= target->limits[VIR_LIMIT_LANES] && size[2] <= VIR_MAX_LANES_ALONG_Z;
+}
+
 vir_target vir_host_target(void);
 /* Vulkan 1.`minor`, which is at least 1, or the newest that vir knows: no capability, and the least limits. */
 vir_target vir_vulkan_target(uint32_t minor);

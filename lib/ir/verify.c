@@ -157,13 +157,19 @@ static bool is_new_name(vir_context *context, vir_map *names, const char *name) 
   return names->count != before;
 }
 
-static void verify_signature(const vir_func *func) {
-  uint64_t lanes = func->merged;
+static void verify_workgroup(const vir_func *func, const uint32_t size[3]) {
+  uint64_t lanes = 1;
   for (int axis = 0; axis < 3; axis++)
-    lanes = VIR_MIN(lanes * func->workgroup[axis], UINT32_MAX);
+    lanes = VIR_MIN(lanes * size[axis], UINT32_MAX);
   if (lanes == 0 || lanes > VIR_MAX_WORKGROUP)
-    VIR_REFUSE(func, func, "the workgroup of '%s' is %u x %u x %u; it must have 1 to %d lanes", func->name,
-               func->workgroup[0], func->workgroup[1], func->workgroup[2], VIR_MAX_WORKGROUP);
+    VIR_REFUSE(func, func, "the workgroup of '%s' is %u x %u x %u; it must have 1 to %d lanes", func->name, size[0],
+               size[1], size[2], VIR_MAX_WORKGROUP);
+}
+
+static void verify_signature(const vir_func *func) {
+  verify_workgroup(func, func->workgroup);
+  if (func->nominal[0] || func->nominal[1] || func->nominal[2])
+    verify_workgroup(func, func->nominal);
   if (func->grain == 0 || func->grain > VIR_MAX_WORKGROUP)
     VIR_REFUSE(func, func, "the grain of '%s' is %u; it must be 1 to %d", func->name, func->grain, VIR_MAX_WORKGROUP);
   vir_map names = {0};

@@ -229,7 +229,7 @@ static void emit_region(vir_emitter *e, const vir_region *region) {
       emit_if(e, inst);
     else if (inst->regions[0])
       emit_loop(e, inst);
-    else if (inst->op == VIR_OP_TRAP)
+    else if (vir_ops[inst->op].rule == VIR_RULE_TRAP)
       emit_trap(e, inst);
     else
       define(e, inst, emit_op(e, inst));

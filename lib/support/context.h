@@ -40,8 +40,8 @@ typedef struct vir_source {
   const char *text; /* NULL for binary input, whose places are shown as offsets. */
   size_t size;
   uint32_t first_line;
-  vir_text_place last_remark; /* The next one counts its lines from here. */
-  uint32_t skipped;           /* The bytes of the file that come before `text`: a byte order mark. */
+  vir_text_place last_place; /* The next remark counts its lines from here. */
+  uint32_t skipped;          /* The bytes of the file that come before `text`: a byte order mark. */
 } vir_source;
 
 /* A place in a source: its byte offset plus one, or 0 for none. */
@@ -52,6 +52,9 @@ static inline vir_loc vir_loc_at(size_t offset) { return (vir_loc)offset + 1; }
  * may follow as "\nnote: ...". */
 _Noreturn void vir_fail_at(const vir_source *source, vir_loc loc, vir_status status, const char *format, ...)
     VIR_PRINTF(4, 5);
+
+/* A diagnostic that has only its place. */
+vir_diagnostic vir_locate(vir_source *source, vir_loc loc);
 
 /* Reports a remark in the same form, and returns. */
 void vir_remark_at(vir_source *source, vir_loc loc, const char *format, ...) VIR_PRINTF(3, 4);

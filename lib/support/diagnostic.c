@@ -64,19 +64,27 @@ void vir_fail(vir_context *context, vir_status status, const char *format, ...) 
   report(context, status, &(vir_diagnostic){.message = message, .offset = -1, .rendered = rendered});
 }
 
-static vir_diagnostic render(const vir_source *source, vir_loc loc, vir_text_place *cursor, vir_severity severity,
-                             const char *message) {
-  vir_arena *scratch = &source->context->scratch;
-  vir_diagnostic diagnostic = {.severity = severity,
-                               .message = message,
-                               .file = source->name,
-                               .offset = loc ? (int64_t)loc - 1 + source->skipped : -1};
-  const char *place = "";
-  const char *shown = "";
+static vir_diagnostic locate(const vir_source *source, vir_loc loc, vir_text_place *cursor) {
+  vir_diagnostic diagnostic = {.file = source->name, .offset = loc ? (int64_t)loc - 1 + source->skipped : -1};
   if (loc && source->text) {
     move_to(source->text, loc - 1, cursor);
     diagnostic.line = source->first_line + cursor->lines_before;
     diagnostic.column = 1 + cursor->columns_before;
+  }
+  return diagnostic;
+}
+
+vir_diagnostic vir_locate(vir_source *source, vir_loc loc) { return locate(source, loc, &source->last_place); }
+
+static vir_diagnostic render(const vir_source *source, vir_loc loc, vir_text_place *cursor, vir_severity severity,
+                             const char *message) {
+  vir_arena *scratch = &source->context->scratch;
+  vir_diagnostic diagnostic = locate(source, loc, cursor);
+  diagnostic.severity = severity;
+  diagnostic.message = message;
+  const char *place = "";
+  const char *shown = "";
+  if (loc && source->text) {
     place = vir_format(scratch, ":%u:%u", diagnostic.line, diagnostic.column);
     shown = excerpt(source, cursor->line_start, loc - 1);
   } else if (loc) {
@@ -106,6 +114,6 @@ void vir_remark_at(vir_source *source, vir_loc loc, const char *format, ...) {
   va_start(arguments, format);
   const char *message = vir_vformat(&context->scratch, format, arguments);
   va_end(arguments);
-  vir_diagnostic diagnostic = render(source, loc, &source->last_remark, VIR_SEVERITY_REMARK, message);
+  vir_diagnostic diagnostic = render(source, loc, &source->last_place, VIR_SEVERITY_REMARK, message);
   context->handler(&diagnostic, context->handler_data);
 }

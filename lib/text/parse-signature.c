@@ -214,14 +214,14 @@ static unsigned parse_float_mode(vir_lexer *lexer) {
 }
 
 void vir_parse_func_attributes(vir_lexer *lexer, vir_func *func) {
-  enum { WORKGROUP, MAX_GRID, MIN_LANES, MERGED, GRAIN, SERIAL, FLOAT };
-  vir_keywords names = KEYWORDS("workgroup", "max_grid", "min_lanes", "merged", "grain", "serial", "float");
+  enum { WORKGROUP, MAX_GRID, MIN_LANES, NOMINAL, GRAIN, SERIAL, FLOAT };
+  vir_keywords names = KEYWORDS("workgroup", "max_grid", "min_lanes", "nominal", "grain", "serial", "float");
   for (unsigned seen = 0; lexer->token.kind == VIR_TOKEN_WORD;) {
     switch (take_attribute(lexer, names, &seen)) {
     case WORKGROUP: parse_extent(lexer, func->workgroup); break;
     case MAX_GRID: parse_extent(lexer, func->max_grid); break;
     case MIN_LANES: func->min_lanes = number_argument(lexer, UINT32_MAX); break;
-    case MERGED: func->merged = number_argument(lexer, VIR_MAX_WORKGROUP); break;
+    case NOMINAL: parse_extent(lexer, func->nominal); break;
     case GRAIN: func->grain = number_argument(lexer, UINT32_MAX); break;
     case SERIAL: func->serial = true; break;
     default: func->float_mode = parse_float_mode(lexer); break;

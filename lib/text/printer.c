@@ -274,8 +274,8 @@ static void print_result_types(printer *p, vir_values results) {
   put(p, results.count > 1 ? ")" : "");
 }
 
-static void print_workgroup(printer *p, const uint32_t size[3]) {
-  print(p, " workgroup(%u", size[0]);
+static void print_workgroup(printer *p, const char *attribute, const uint32_t size[3]) {
+  print(p, " %s(%u", attribute, size[0]);
   if (size[1] != 1 || size[2] != 1)
     print(p, ", %u", size[1]);
   if (size[2] != 1)
@@ -296,13 +296,13 @@ static void print_float_mode(printer *p, unsigned mode) {
 
 static void print_func_attributes(printer *p, const vir_func *func) {
   if (func->kind == VIR_KERNEL || func->kind == VIR_TASK || vir_workgroup_lanes(func) != 1)
-    print_workgroup(p, func->workgroup);
+    print_workgroup(p, "workgroup", func->workgroup);
   if (func->max_grid[0] || func->max_grid[1] || func->max_grid[2])
     print(p, " max_grid(%u, %u, %u)", func->max_grid[0], func->max_grid[1], func->max_grid[2]);
   if (func->min_lanes)
     print(p, " min_lanes(%u)", func->min_lanes);
-  if (func->merged != 1)
-    print(p, " merged(%u)", func->merged);
+  if (func->nominal[0] || func->nominal[1] || func->nominal[2])
+    print_workgroup(p, "nominal", func->nominal);
   if (func->kind == VIR_TASK || func->grain != 1)
     print(p, " grain(%u)", func->grain);
   if (func->serial)

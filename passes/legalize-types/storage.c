@@ -23,6 +23,11 @@ static bool needs_words(const vir_target *target, const vir_value *inst) {
     return false;
   const vir_type *lane = vir_lane_type(element_of(inst));
   bool has_ints = vir_has_ints(target, lane->bits);
+  uint32_t lanes = element_of(inst)->lanes;
+  if (!vir_target_is_cpu(target) && (lanes == 3 || lanes > 4)) /* A GPU would align it to more than its size. */
+    return true;
+  if (lane->bits == 64 && is_atomic(inst) && !vir_target_is_cpu(target))
+    return !has_ints || !vir_target_has(target, VIR_CAP_ATOMIC64);
   if (lane->bits >= WORD_BITS)
     return vir_is_int(lane) && !has_ints;
   if (!vir_target_has(target, lane->bits == 8 ? VIR_CAP_STORAGE8 : VIR_CAP_STORAGE16))
@@ -98,10 +103,12 @@ static vir_value *scatter_by_lanes(vir_builder *b, const vir_value *scatter) {
 static vir_value *access_two_words(vir_builder *b, const vir_value *access) {
   if (is_atomic(access)) {
     const storage *s = b->data;
+    const vir_capability_info *lacking =
+        vir_find_capability(VIR_SPIRV, vir_target_is_cpu(s->target) ? VIR_CAP_INT64 : VIR_CAP_ATOMIC64);
     vir_fail_at(&b->func->module->source, access->loc, VIR_ERROR_TARGET,
-                "'%s' of %s needs Int64, which target '%s' lacks: two words cannot change in one step\n"
-                "note: add '+int64' to the target if the device has it, or use a buffer of 32-bit integers",
-                vir_ops[access->op].name, access->type->name, s->target->name);
+                "'%s' of %s needs %s, which target '%s' lacks: two words cannot change in one step\n"
+                "note: add '+%s' to the target if the device has it, or use a buffer of 32-bit integers",
+                vir_ops[access->op].name, access->type->name, lacking->title, s->target->name, lacking->name);
   }
   vir_value *words = vir_view(b, vir_arg(access, BUFFER), &vir_u32);
   vir_value *first = vir_first_part(b, access, 2);

@@ -35,6 +35,5 @@ bool vir_can_merge_lanes(const vir_func *kernel, uint32_t count) {
 }
 
 void vir_merge_lanes(vir_func *kernel, uint32_t count) {
-  kernel->workgroup[0] /= count;
-  kernel->merged *= count;
+  vir_resize_workgroup(kernel, kernel->workgroup[0] / count, kernel->workgroup[1], kernel->workgroup[2]);
 }

@@ -218,6 +218,7 @@ static vir_value *widen_op(vir_rewriter *r, const vir_value *inst) {
   case VIR_OP_ATOMIC_SWAP:
   case VIR_OP_ATOMIC_CAS: return widen_atomic(r, inst);
   case VIR_OP_PREFETCH:
+  case VIR_OP_REPORT:
   case VIR_OP_TRAP: return emit_for_lane(r, inst, lowest_lane(b, mask_bits(b, gang_of(r)->mask)));
   case VIR_OP_BALLOT: return vir_convert(b, mask_bits(b, active_or(r, vir_arg(inst, 0), false)), &vir_u32);
   case VIR_OP_SUBGROUP_REDUCE:

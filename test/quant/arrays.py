@@ -84,5 +84,5 @@ for seed in range(int(sys.argv[1])):
     buffers = {name: np.frombuffer(numbers.bytes(words * size), f"u{size}") for name in "ab"}
     options = ["--grid=2,3", f"--arg=n={rng.choice([0, 5, 45, 100, 2**32 - 3])}"]
     lowered = check(kernel(rng, array), buffers, options, cpu="cpu" in sys.argv)
-    ways["merged(" in lowered, " for " in lowered] += 1
+    ways["nominal(" in lowered, " for " in lowered] += 1
 assert min(ways[True, False], ways[True, True], ways[False, False]) >= 4, ways

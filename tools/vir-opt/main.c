@@ -2,6 +2,7 @@
 #include "vir-opt/expect.h"
 #include "vir/llvm.h"
 #include "vir/pass.h"
+#include "vir/spirv.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,8 +21,9 @@ static const char help[] =
     "  --target=T            cpu (this machine, the default), cpu:MODEL as in cpu:znver3, or vulkan1.1\n"
     "                        to vulkan1.4; +NAME adds a capability and -NAME takes one away\n"
     "  --native-dots         make check-dot refuse a dot product that the target has no instruction for\n"
-    "  --emit=FORM           vir (text, the default), llvm, asm or obj; all but vir run the\n"
+    "  --emit=FORM           vir (text, the default), llvm, asm, obj or spirv; all but vir run the\n"
     "                        pipeline after --passes\n"
+    "  --reflection=FILE     with --emit=spirv, write as JSON what a host must know to run the module\n"
     "  --list-passes         list the passes and stop\n"
     "  --print-after-all     print the module to standard error after each pass\n"
     "  --time-passes         print each pass's time to standard error\n"
@@ -35,14 +37,16 @@ static const char help[] =
     "  vir-opt gelu.vir0                     show a wire program as text\n"
     "  vir-opt gelu.vir0 --passes=pipeline   show it lowered for this machine\n"
     "  vir-opt gelu.vir0 --target=cpu:neoverse-n1 --emit=obj -o gelu.o\n"
+    "  vir-opt gelu.vir0 --target=vulkan1.3 --emit=spirv -o gelu.spv --reflection=gelu.json\n"
     "\n"
     "The status is 0 on success, 1 if the input is refused, and 2 for a wrong call.\n";
 
-typedef enum form { FORM_VIR, FORM_LLVM, FORM_ASM, FORM_OBJ } form;
-static const char *const form_names[] = {"vir", "llvm", "asm", "obj"};
+typedef enum form { FORM_VIR, FORM_LLVM, FORM_ASM, FORM_OBJ, FORM_SPIRV } form;
+static const char *const form_names[] = {"vir", "llvm", "asm", "obj", "spirv"};
 
 typedef struct options {
-  const char *input, *output, *passes, *target;
+  const char *input, *output, *passes, *target, *reflection;
+  bytes reflected;
   form form;
   bool needs_native_dots, prints_after_all, times_passes, splits_input, verifies_diagnostics;
 } options;
@@ -55,21 +59,28 @@ static _Noreturn void list_passes(void) {
 }
 
 static options parse_options(int argc, char **argv) {
-  enum { PASSES = 256, TARGET, NATIVE_DOTS, EMIT, LIST, PRINT_AFTER_ALL, TIME, SPLIT, VERIFY };
+  enum { PASSES = 256, TARGET, NATIVE_DOTS, EMIT, REFLECTION, LIST, PRINT_AFTER_ALL, TIME, SPLIT, VERIFY };
   static const struct option known[] = {
-      {"passes", required_argument, NULL, PASSES},       {"target", required_argument, NULL, TARGET},
-      {"native-dots", no_argument, NULL, NATIVE_DOTS},   {"emit", required_argument, NULL, EMIT},
-      {"list-passes", no_argument, NULL, LIST},          {"print-after-all", no_argument, NULL, PRINT_AFTER_ALL},
-      {"time-passes", no_argument, NULL, TIME},          {"split-input-file", no_argument, NULL, SPLIT},
-      {"verify-diagnostics", no_argument, NULL, VERIFY}, TOOL_OPTIONS,
+      {"passes", required_argument, NULL, PASSES},
+      {"target", required_argument, NULL, TARGET},
+      {"native-dots", no_argument, NULL, NATIVE_DOTS},
+      {"emit", required_argument, NULL, EMIT},
+      {"list-passes", no_argument, NULL, LIST},
+      {"print-after-all", no_argument, NULL, PRINT_AFTER_ALL},
+      {"time-passes", no_argument, NULL, TIME},
+      {"split-input-file", no_argument, NULL, SPLIT},
+      {"verify-diagnostics", no_argument, NULL, VERIFY},
+      {"reflection", required_argument, NULL, REFLECTION},
+      TOOL_OPTIONS,
   };
-  options o = {.output = "-", .passes = "", .target = "cpu"};
+  options o = {.output = "-", .passes = ""};
   for (int option = 0; (option = tool_next_option(argc, argv, "ho:", known, help)) != -1;) {
     switch (option) {
     case PASSES: o.passes = optarg; break;
     case TARGET: o.target = optarg; break;
     case NATIVE_DOTS: o.needs_native_dots = true; break;
     case EMIT: o.form = (form)tool_choose("--emit", optarg, form_names, COUNT(form_names)); break;
+    case REFLECTION: o.reflection = optarg; break;
     case LIST: list_passes();
     case PRINT_AFTER_ALL: o.prints_after_all = true; break;
     case TIME: o.times_passes = true; break;
@@ -79,8 +90,12 @@ static options parse_options(int argc, char **argv) {
     }
   }
   o.input = optind < argc ? tool_input_file(argc, argv) : "-";
-  if (o.splits_input && o.form == FORM_OBJ)
-    tool_fail(EXIT_USAGE, "--split-input-file cannot join object files");
+  if (!o.target)
+    o.target = o.form >= FORM_SPIRV ? "vulkan1.1" : "cpu";
+  if (o.splits_input && (o.form == FORM_OBJ || o.form == FORM_SPIRV))
+    tool_fail(EXIT_USAGE, "--split-input-file cannot join object files or SPIR-V modules");
+  if (o.reflection && o.form < FORM_SPIRV)
+    tool_fail(EXIT_USAGE, "--reflection needs --emit=spirv");
   return o;
 }
 
@@ -99,17 +114,34 @@ static void observe_pass(const char *pass, const vir_module *module, double seco
   }
 }
 
-static vir_status emit(vir_module *module, form form, const vir_pass_options *pass_options, bytes *output) {
-  if (form == FORM_VIR)
+static vir_status emit_spirv(const vir_module *module, options *o, const vir_target *target, bytes *output) {
+  vir_spirv *spirv = NULL;
+  vir_status status = vir_emit_spirv(&spirv, module, target);
+  if (status != VIR_OK)
+    return status;
+  if (spirv->word_count == 0)
+    tool_fail(EXIT_REFUSED, "%s has no kernel, and SPIR-V needs one", input_name(o->input));
+  bytes_append(spirv->words, spirv->word_count * sizeof *spirv->words, output);
+  if (o->reflection)
+    status = vir_spirv_print_reflection(spirv, bytes_append, &o->reflected);
+  vir_spirv_free(spirv);
+  return status;
+}
+
+static vir_status emit(vir_module *module, options *o, const vir_pass_options *pass_options, bytes *output) {
+  if (o->form == FORM_VIR)
     return vir_module_print(module, bytes_append, output);
+  vir_status status = vir_module_run_passes(module, "pipeline", pass_options);
+  if (status != VIR_OK)
+    return status;
+  if (o->form >= FORM_SPIRV)
+    return emit_spirv(module, o, pass_options->target, output);
 #ifdef VIR_WITH_LLVM
   static const vir_llvm_format formats[] = {
       [FORM_LLVM] = VIR_LLVM_IR, [FORM_ASM] = VIR_LLVM_ASSEMBLY, [FORM_OBJ] = VIR_LLVM_OBJECT};
-  vir_status status = vir_module_run_passes(module, "pipeline", pass_options);
-  return status ? status : vir_emit_llvm(module, pass_options->target, formats[form], bytes_append, output);
+  return vir_emit_llvm(module, pass_options->target, formats[o->form], bytes_append, output);
 #else
-  (void)pass_options;
-  tool_fail_without_llvm("an --emit other than 'vir'");
+  tool_fail_without_llvm("an --emit of 'llvm', 'asm' or 'obj'");
 #endif
 }
 
@@ -125,7 +157,7 @@ static vir_status translate(vir_context *context, options *o, chunk input, bytes
   if (status == VIR_OK)
     status = vir_module_run_passes(module, o->passes, &pass_options);
   if (status == VIR_OK)
-    status = emit(module, o->form, &pass_options, output);
+    status = emit(module, o, &pass_options, output);
   vir_module_free(module);
   return status;
 }
@@ -172,6 +204,9 @@ int main(int argc, char **argv) {
   bool is_well = o.splits_input ? process_parts(&o, input, &output) : process(&o, input, &output);
   if (is_well)
     write_file(o.output, output.data, output.size);
+  if (is_well && o.reflection)
+    write_file(o.reflection, o.reflected.data, o.reflected.size);
+  free(o.reflected.data);
   free(output.data);
   free(content.data);
   if (!is_well)

@@ -1,0 +1,185 @@
+/* fit-workgroup: gives a kernel a workgroup that the GPU can run: one row of lanes, which take turns at the work of the
+ * old ones.
+ *
+ * Without barriers the turns are a loop around the kernel. With them, the code between two barriers is written once for
+ * each turn, so that the values which cross a barrier stay in registers. converge has made the flow around barriers the
+ * same in all lanes, so the first turn steers it. */
+#include "analysis/effects.h"
+#include "passes/pass.h"
+
+/* The work of one old lane. */
+typedef struct turn {
+  vir_rewriter r;
+  const uint32_t *size; /* Of the old workgroup. */
+  vir_value *index;     /* The old lane's place in it. */
+  vir_value *is_real;   /* NULL unless that may lie past its end. */
+} turn;
+
+typedef struct fitter {
+  vir_builder *b;
+  vir_effect_table effects;
+  turn *turns;
+  uint32_t count;
+} fitter;
+
+static vir_value *old_local_id(vir_builder *b, const turn *t, unsigned axis) {
+  vir_value *id = t->index;
+  for (unsigned below = 0; below < axis; below++)
+    id = vir_build_imm(b, VIR_OP_DIV, id, t->size[below]);
+  return vir_build_imm(b, VIR_OP_REM, id, t->size[axis]);
+}
+
+static bool replace_ids(vir_rewriter *r, const vir_value *inst) {
+  const turn *t = r->data;
+  if (inst->op != VIR_OP_LOCAL_ID && inst->op != VIR_OP_GLOBAL_ID)
+    return inst->op == VIR_OP_SHARED; /* It stands before all turns. */
+  unsigned axis = (unsigned)inst->imm;
+  vir_value *id = old_local_id(r->b, t, axis);
+  if (inst->op == VIR_OP_GLOBAL_ID)
+    id = vir_add(r->b, vir_build_imm(r->b, VIR_OP_MUL, vir_build_axis(r->b, VIR_OP_GROUP_ID, axis), t->size[axis]), id);
+  vir_map_to(r, inst, id);
+  return true;
+}
+
+static void rewrite_if_real(turn *t, const vir_value *inst) {
+  vir_builder *b = t->r.b;
+  if (!t->is_real || vir_op_is(inst->op, VIR_PURE) || inst->op == VIR_OP_LOAD || inst->op == VIR_OP_SHARED) {
+    vir_rewrite_inst(&t->r, inst);
+    return;
+  }
+  vir_values old = inst->type == &vir_void ? inst->results : vir_prepend(b, (vir_value *)inst, VIR_NO_VALUES);
+  vir_values zeros = vir_new_values(b, old.count);
+  for (uint32_t i = 0; i < old.count; i++)
+    zeros.items[i] = vir_const(b, old.items[i]->type, 0);
+  vir_begin_if(b, t->is_real);
+  vir_rewrite_inst(&t->r, inst);
+  vir_else(b, vir_mapped_all(&t->r, old));
+  vir_map_all(&t->r, old, vir_end(b, zeros));
+}
+
+/* The first `steering` of `old` as the first turn has them, and then the others as each turn has them. */
+static vir_values gather(const fitter *f, vir_values old, uint32_t steering) {
+  uint32_t each = old.count - steering;
+  vir_values all = vir_new_values(f->b, steering + f->count * each);
+  for (uint32_t i = 0; i < steering; i++)
+    all.items[i] = vir_mapped(&f->turns[0].r, old.items[i]);
+  for (uint32_t t = 0; t < f->count; t++)
+    for (uint32_t i = 0; i < each; i++)
+      all.items[steering + t * each + i] = vir_mapped(&f->turns[t].r, old.items[steering + i]);
+  return all;
+}
+
+/* The reverse of that. */
+static void deal(const fitter *f, vir_values old, uint32_t steering, vir_values all) {
+  uint32_t each = old.count - steering;
+  for (uint32_t t = 0; t < f->count; t++)
+    for (uint32_t i = 0; i < old.count; i++)
+      vir_map_to(&f->turns[t].r, old.items[i], all.items[i < steering ? i : t * each + i]);
+}
+
+static vir_values fit_region(const fitter *f, const vir_region *region);
+
+/* For an op that is or holds a barrier. */
+static void fit_sync(const fitter *f, const vir_value *inst) {
+  f->b->loc = inst->loc;
+  if (inst->op == VIR_OP_BARRIER) {
+    vir_build(f->b, VIR_OP_BARRIER, VIR_NO_VALUES);
+    return;
+  }
+  vir_value op = *inst;
+  op.args = gather(f, inst->args, inst->op == VIR_OP_FOR ? 2 : 1);
+  vir_begin(f->b, op);
+  deal(f, inst->regions[0]->params, inst->op == VIR_OP_FOR, f->b->region->params);
+  vir_values yields = fit_region(f, inst->regions[0]);
+  if (inst->regions[1]) {
+    vir_else(f->b, yields);
+    yields = fit_region(f, inst->regions[1]);
+  }
+  deal(f, inst->results, 0, vir_end(f->b, yields));
+}
+
+static bool syncs(const fitter *f, const vir_value *inst) { return f->effects.of[inst->id].flags & VIR_EFFECT_SYNCS; }
+
+/* Writes the ops from `first` up to the next barrier, for each turn. Returns where they end. */
+static const vir_value *fit_run(const fitter *f, const vir_value *first) {
+  const vir_value *inst = first;
+  for (uint32_t t = 0; t < f->count; t++)
+    for (inst = first; inst->op != VIR_OP_YIELD && !syncs(f, inst); inst = inst->next)
+      rewrite_if_real(&f->turns[t], inst);
+  return inst;
+}
+
+static vir_values fit_region(const fitter *f, const vir_region *region) {
+  for (const vir_value *inst = fit_run(f, region->first); inst != region->last; inst = fit_run(f, inst->next))
+    fit_sync(f, inst);
+  return gather(f, region->last->args, region->owner && region->owner->op == VIR_OP_WHILE);
+}
+
+static void write_each_turn(fitter *f, const turn *model, uint32_t lanes) {
+  vir_builder *b = f->b;
+  const vir_body *old = b->func->body;
+  uint32_t row = b->func->workgroup[0];
+  f->turns = VIR_NEW(&b->context->scratch, turn, f->count);
+  for (uint32_t i = 0; i < f->count; i++) {
+    turn *t = &f->turns[i];
+    *t = (turn){.r = {b, VIR_SIDE_ARRAY(old, vir_value *), replace_ids, t}, .size = model->size};
+    for (uint32_t id = 0; id < old->value_count; id++)
+      t->r.map[id] = model->r.map[id];
+    t->index = vir_build_imm(b, VIR_OP_ADD, model->index, (uint64_t)i * row);
+    t->is_real = (i + 1) * row > lanes ? vir_build_imm(b, VIR_OP_LT, t->index, lanes) : NULL;
+  }
+  fit_region(f, old->region);
+}
+
+static void loop_over_turns(turn *t, uint32_t lanes) {
+  vir_builder *b = t->r.b;
+  t->index = vir_loop_index(vir_begin_for(b, t->index, vir_const_u32(b, lanes), b->func->workgroup[0], VIR_NO_VALUES));
+  vir_end(b, vir_rewrite_region(&t->r, b->func->body->region));
+}
+
+static void refuse_unlowered(const vir_value *inst, void *data) {
+  if (inst->op == VIR_OP_CALL)
+    vir_fail_missing_pass(data, inst, "inline");
+  if (inst->op == VIR_OP_RETURN)
+    vir_fail_missing_pass(data, inst, "converge");
+  if (inst->op == VIR_OP_GROUP_ANY)
+    vir_fail_missing_pass(data, inst, "lower-subgroups");
+}
+
+static bool is_subgroup_op(const vir_value *inst) { return vir_op_is(inst->op, VIR_SUBGROUP); }
+static uint32_t divide_up(uint32_t x, uint32_t y) { return (x + y - 1) / y; }
+
+static void run(vir_func *func, const vir_target *target) {
+  /* A GPU's subgroups are in order only if they fill the rows along x. */
+  uint32_t unit = vir_holds(func->body->region, is_subgroup_op) ? VIR_SUBGROUP_SIZE : 1;
+  if (vir_target_is_cpu(target) || (vir_fits_workgroup(target, func->workgroup) && func->workgroup[0] % unit == 0))
+    return;
+  vir_walk(func->body->region, refuse_unlowered, func);
+  uint32_t lanes = vir_workgroup_lanes(func);
+  uint32_t limit = target->limits[VIR_LIMIT_LANES];
+  vir_builder b;
+  fitter f = {.b = &b, .effects = vir_analyze_effects(func), .count = divide_up(lanes, limit / unit * unit)};
+  bool has_barriers = f.effects.all.flags & VIR_EFFECT_SYNCS;
+  if (has_barriers && (uint64_t)f.count * func->body->value_count > VIR_MAX_VALUES)
+    vir_fail_at(&func->module->source, func->loc, VIR_ERROR_TARGET,
+                "'%s' has %u lanes in a workgroup, and is too long to be fitted to the %u of target '%s'", func->name,
+                lanes, limit, target->name);
+
+  uint32_t size[] = {func->workgroup[0], func->workgroup[1], func->workgroup[2]};
+  vir_resize_workgroup(func, divide_up(divide_up(lanes, f.count), unit) * unit, 1, 1);
+  turn first = {.size = size};
+  first.r = vir_begin_rewrite(&b, func, replace_ids, &first);
+  first.index = vir_build_axis(&b, VIR_OP_LOCAL_ID, 0);
+  VIR_EACH_INST(inst, func->body->region)
+    if (inst->op == VIR_OP_SHARED)
+      vir_copy_inst(&first.r, inst);
+  (has_barriers ? write_each_turn(&f, &first, lanes) : loop_over_turns(&first, lanes));
+  vir_end_body(&b, VIR_NO_VALUES);
+}
+
+const vir_pass vir_pass_fit_workgroup = {
+    .name = "fit-workgroup",
+    .summary = "Lets fewer lanes, in one row, take turns at the work of a workgroup that the GPU cannot run",
+    .kinds = VIR_ON_KERNELS,
+    .run = run,
+};
