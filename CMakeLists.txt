@@ -30,6 +30,12 @@ list(FILTER vir_llvm_sources INCLUDE REGEX "/lib/(llvm|runtime/cpu)/")
 
 # The disassembler's tables come from SPIRV-Headers' grammar files.
 find_package(SPIRV-Headers REQUIRED CONFIG)
+
+# Vulkan is opened at run time. If there is a loader now, the programs look there too, after LD_LIBRARY_PATH.
+find_path(VIR_VULKAN_HEADERS vulkan/vulkan_core.h REQUIRED)
+find_library(VIR_VULKAN_LOADER vulkan)
+cmake_path(GET VIR_VULKAN_LOADER PARENT_PATH CMAKE_BUILD_RPATH)
+add_link_options(-Wl,--enable-new-dtags)
 find_package(Python3 3.9 REQUIRED)
 get_target_property(spirv_include SPIRV-Headers::SPIRV-Headers INTERFACE_INCLUDE_DIRECTORIES)
 file(GLOB spirv_grammars ${spirv_include}/spirv/unified1/*.grammar.json)
@@ -39,9 +45,10 @@ add_custom_command(OUTPUT ${spirv_tables} DEPENDS utils/tabulate-spirv ${spirv_g
                            ${spirv_include}/spirv/unified1 ${spirv_tables})
 
 add_library(vir STATIC ${vir_sources} ${spirv_tables})
+target_include_directories(vir SYSTEM PRIVATE ${VIR_VULKAN_HEADERS})
 target_include_directories(vir PUBLIC include PRIVATE lib .)
 target_include_directories(vir SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
-target_link_libraries(vir PRIVATE m $<BUILD_INTERFACE:SPIRV-Headers::SPIRV-Headers>)
+target_link_libraries(vir PRIVATE m ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:SPIRV-Headers::SPIRV-Headers>)
 
 if(VIR_WITH_LLVM)
   enable_language(CXX) # LLVM's package runs C++ checks; vir itself is all C.

@@ -15,6 +15,12 @@ foreach(source ${sources})
   target_sources(${program} PRIVATE ${source})
 endforeach()
 
+add_library(vir-mock-vulkan MODULE device/Inputs/loader.c)
+set_target_properties(vir-mock-vulkan PROPERTIES OUTPUT_NAME vulkan SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY mock-vulkan)
+target_compile_definitions(vir-mock-vulkan PRIVATE REAL_LOADER="${VIR_VULKAN_LOADER}")
+target_include_directories(vir-mock-vulkan SYSTEM PRIVATE ${VIR_VULKAN_HEADERS})
+target_link_libraries(vir-mock-vulkan PRIVATE ${CMAKE_DL_LIBS})
+
 find_path(VIR_LLVM_TEST_TOOLS FileCheck HINTS ${LLVM_TOOLS_BINARY_DIR} ${LLVM_INSTALL_PREFIX}/libexec/llvm
           PATHS /usr/lib/llvm-22/bin PATH_SUFFIXES libexec/llvm DOC "The folder of FileCheck, not and split-file")
 if(TARGET vir-llvm)

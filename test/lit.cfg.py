@@ -67,6 +67,7 @@ if offer("vulkan", os.path.exists(lavapipe), "lavapipe"):
     config.environment["VK_INSTANCE_LAYERS"] = "VK_LAYER_KHRONOS_validation"
     config.environment["VK_LAYER_DEBUG_ACTION"] = "VK_DBG_LAYER_ACTION_LOG_MSG,VK_DBG_LAYER_ACTION_BREAK"
     config.environment["MESA_SHADER_CACHE_DISABLE"] = "true"
+    config.substitutions.append(("%mock-vulkan", shlex.quote(os.path.join(config.test_exec_root, "mock-vulkan"))))
 
 vendors = os.path.join(prefix, "etc/OpenCL/vendors")
 if offer("opencl", os.path.exists(os.path.join(vendors, "pocl.icd")) and shutil.which("llvm-spirv"), "PoCL"):

@@ -14,5 +14,6 @@
 #include "vir/spirv.h"
 #include "vir/target.h"
 #include "vir/type.h"
+#include "vir/vulkan.h"
 
 #endif

@@ -198,10 +198,13 @@ static vir_status open_device(vir_device **out, vir_context *context, const char
   if (strcmp(target, "interp") == 0)
     return vir_device_open_interpreter(out, context);
 #ifdef VIR_WITH_LLVM
-  return vir_device_open_cpu(out, context, NULL);
-#else
-  return VIR_ERROR_USAGE;
+  if (strcmp(target, "cpu") == 0)
+    return vir_device_open_cpu(out, context, NULL);
 #endif
+  vir_vulkan_options options = VIR_VULKAN_OPTIONS_INIT;
+  if (strcmp(target, "vulkan") != 0)
+    OK(vir_target_parse(&options.target, context, target));
+  return vir_device_open_vulkan(out, context, &options);
 }
 
 int main(int argc, char **argv) {

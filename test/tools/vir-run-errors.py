@@ -41,7 +41,7 @@ for status, message, words in [
     (1, "the limit is 2147483648 lanes", f"k.vir {N} {A} {R} --grid=4294967295"),
     (2, "--threads takes a whole number from 1 to 1024", f"k.vir {N} {A} {R} --threads=1025"),
     (2, "--bench takes a whole number from 1", f"k.vir {N} {A} {R} --bench=0"),
-    (2, "--backend takes cpu or interp, not 'gpu'", f"k.vir {N} {A} {R} --backend=gpu"),
+    (2, "--backend takes cpu, interp or vulkan, not 'gpu'", f"k.vir {N} {A} {R} --backend=gpu"),
     (2, "unknown target 'z80'", f"k.vir {N} {A} {R} --target=z80"),
     (1, "k.vir:4:15: error: trap in 'k' at address 5: nine", f"k.vir {A} {R} --arg n=9"),
 ]:

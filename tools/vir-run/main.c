@@ -1,8 +1,8 @@
 /* vir-run: compiles a kernel or a program, runs it on the given data, and shows or saves the results. */
 #include "vir-run/results.h"
 #include "vir/llvm.h"
+#include "vir/vulkan.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,11 +23,13 @@ static const char help[] =
     "  --print-all          print long results in full\n"
     "\n"
     "running:\n"
-    "  --backend=B          cpu (threaded SIMD code, the default) or interp (the reference)\n"
+    "  --backend=B          cpu (threaded SIMD code, the default), vulkan, or interp (the reference)\n"
     "  --program=NAME       the kernel or program to run, if there are several\n"
     "  --grid=X,Y,Z         workgroups; by default, a lane for each element of the longest result\n"
     "  --threads=N          by default, one for each core\n"
-    "  --target=T           compile for cpu:MODEL, as in cpu:x86-64-v3, instead of this machine\n"
+    "  --list-devices       print each Vulkan device: its target, its number and its name\n"
+    "  --device=N           the Vulkan device to use; by default 0, which is a GPU if there is one\n"
+    "  --target=T           use less than the machine or the device has: cpu:x86-64-v3, vulkan1.1+int8\n"
     "  --remarks            print the compiler's remarks, such as a dot product without an instruction\n"
     "  --bench=REPS         run REPS times from the same data, and print the compile time and the best run\n"
     "  --json               print only those times, as {\"compile_ms\": ..., \"run_ms\": ...}\n"
@@ -40,14 +42,14 @@ static const char help[] =
     "\n"
     "The status is 0 on success, 1 if the input is refused or the run fails, and 2 for a wrong call.\n";
 
-typedef enum backend { BACKEND_CPU, BACKEND_INTERP } backend;
-static const char *const backend_names[] = {"cpu", "interp"};
+typedef enum backend { BACKEND_CPU, BACKEND_INTERP, BACKEND_VULKAN } backend;
+static const char *const backend_names[] = {"cpu", "interp", "vulkan"};
 
 typedef struct options {
   const char *input, *program, *target;
   backend backend;
-  uint32_t grid[3], threads, reps;
-  bool has_grid, prints_all, prints_json, prints_remarks;
+  uint32_t grid[3], threads, device, reps;
+  bool has_grid, prints_all, prints_json, prints_remarks, lists_devices;
   assignment *assignments;
   size_t assignment_count;
 } options;
@@ -62,7 +64,7 @@ static void parse_grid(options *o, char *text) {
 }
 
 static options parse_options(int argc, char **argv) {
-  enum { BACKEND = 256, PROGRAM, GRID, THREADS, TARGET, BENCH, JSON, PRINT_ALL, REMARKS };
+  enum { BACKEND = 256, PROGRAM, GRID, THREADS, TARGET, BENCH, JSON, PRINT_ALL, REMARKS, DEVICE, LIST_DEVICES };
   static const struct option known[] = {
       {"in", required_argument, NULL, ASSIGN_IN},
       {"values", required_argument, NULL, ASSIGN_VALUES},
@@ -78,15 +80,19 @@ static options parse_options(int argc, char **argv) {
       {"json", no_argument, NULL, JSON},
       {"print-all", no_argument, NULL, PRINT_ALL},
       {"remarks", no_argument, NULL, REMARKS},
+      {"device", required_argument, NULL, DEVICE},
+      {"list-devices", no_argument, NULL, LIST_DEVICES},
       TOOL_OPTIONS,
   };
-  options o = {.target = "cpu", .assignments = tool_allocated(calloc((size_t)argc, sizeof(assignment)))};
+  options o = {.assignments = tool_allocated(calloc((size_t)argc, sizeof(assignment)))};
   for (int option = 0; (option = tool_next_option(argc, argv, "h", known, help)) != -1;) {
     switch (option) {
     case BACKEND: o.backend = (backend)tool_choose("--backend", optarg, backend_names, COUNT(backend_names)); break;
     case PROGRAM: o.program = optarg; break;
     case GRID: parse_grid(&o, optarg); break;
     case THREADS: o.threads = (uint32_t)tool_number("--threads", optarg, 1, VIR_MAX_THREADS); break;
+    case DEVICE: o.device = (uint32_t)tool_number("--device", optarg, 0, UINT32_MAX); break;
+    case LIST_DEVICES: o.lists_devices = true; break;
     case TARGET: o.target = optarg; break;
     case BENCH: o.reps = (uint32_t)tool_number("--bench", optarg, 1, UINT32_MAX); break;
     case JSON: o.prints_json = true; break;
@@ -95,8 +101,12 @@ static options parse_options(int argc, char **argv) {
     default: o.assignments[o.assignment_count++] = (assignment){(enum assignment_kind)option, optarg}; break;
     }
   }
+  if (o.prints_json && !o.reps)
+    o.reps = 1;
   o.input = tool_input_file(argc, argv);
-  if (!o.input)
+  if (o.device && o.backend != BACKEND_VULKAN)
+    tool_fail(EXIT_USAGE, "--device needs --backend=vulkan");
+  if (!o.input && !o.lists_devices)
     tool_fail(EXIT_USAGE, "name the file to run\nnote: 'vir-run --help' lists the options");
   return o;
 }
@@ -123,35 +133,55 @@ static vir_module *read_module(vir_context *context, const char *path, times *sp
 }
 
 static vir_status open_device(vir_device **out, vir_context *context, const options *o) {
-  vir_cpu_options cpu = {.size = sizeof cpu, .threads = o->threads};
-  tool_check(vir_target_parse(&cpu.target, context, o->target));
+  const vir_target *target = NULL;
+  if (o->target)
+    tool_check(vir_target_parse(&target, context, o->target));
   if (o->backend == BACKEND_INTERP)
     return vir_device_open_interpreter(out, context);
+  if (o->backend == BACKEND_VULKAN)
+    return vir_device_open_vulkan(out, context, &(vir_vulkan_options){sizeof(vir_vulkan_options), target, o->device});
 #ifdef VIR_WITH_LLVM
-  return vir_device_open_cpu(out, context, &cpu);
+  return vir_device_open_cpu(out, context, &(vir_cpu_options){sizeof(vir_cpu_options), target, .threads = o->threads});
 #else
-  tool_fail_without_llvm("a --backend other than 'interp'");
+  tool_fail_without_llvm("--backend=cpu");
 #endif
 }
 
+static const uint32_t *grid_of(const options *o) { return o->has_grid ? o->grid : NULL; }
+
+static vir_status time_runs(double *best, vir_device *device, const vir_executable *executable, const bindings *all,
+                            const options *o) {
+  vir_sequence *sequence = NULL;
+  vir_status status = vir_sequence_create(&sequence, device);
+  if (status == VIR_OK)
+    status = vir_sequence_add_run(sequence, executable, all->arguments, all->count, grid_of(o));
+  for (uint32_t rep = 0; status == VIR_OK && rep < o->reps; rep++) {
+    double elapsed = 0;
+    if (rep > 0)
+      restore_results(all);
+    status = vir_sequence_replay(&elapsed, sequence);
+    *best = rep == 0 || elapsed < *best ? elapsed : *best;
+  }
+  vir_sequence_free(sequence);
+  return status;
+}
+
+/* The device is closed even after an error, as a driver's threads must not outlive the program. */
 static void compile_and_run(const vir_module *module, const bindings *all, const options *o, times *spent) {
   vir_device *device = NULL;
   vir_executable *executable = NULL;
   double start = now_ms();
   tool_check(open_device(&device, all->context, o));
-  tool_check(vir_compile(&executable, device, module, o->program));
+  vir_status status = vir_compile(&executable, device, module, o->program);
   spent->compile_ms += now_ms() - start;
 
-  for (uint32_t rep = 0; rep == 0 || rep < o->reps; rep++) {
-    if (rep > 0)
-      restore_results(all);
-    start = now_ms();
-    tool_check(vir_run(executable, all->arguments, all->count, o->has_grid ? o->grid : NULL));
-    double elapsed = now_ms() - start;
-    spent->run_ms = elapsed < spent->run_ms ? elapsed : spent->run_ms;
-  }
+  if (status == VIR_OK && o->reps)
+    status = time_runs(&spent->run_ms, device, executable, all, o);
+  else if (status == VIR_OK)
+    status = vir_run(executable, all->arguments, all->count, grid_of(o));
   vir_executable_free(executable);
   vir_device_free(device);
+  tool_check(status);
 }
 
 static void report(const bindings *all, const options *o, times spent) {
@@ -169,21 +199,32 @@ static void print_diagnostic(const vir_diagnostic *diagnostic, void *data) {
     tool_print_diagnostic(diagnostic, NULL);
 }
 
+static void print_device(const vir_vulkan_info *info, void *data) {
+  (void)data;
+  printf("%s\t%u\t%s, %s\n", info->target, info->index, info->name, info->kind);
+}
+
+static void run_file(vir_context *context, const options *o) {
+  times spent = {0};
+  vir_module *module = read_module(context, o->input, &spent);
+  const vir_func *entry = NULL;
+  tool_check(vir_module_find_entry(&entry, module, o->program));
+
+  bindings all = bind_arguments(context, entry, o->assignments, o->assignment_count);
+  compile_and_run(module, &all, o, &spent);
+  report(&all, o, spent);
+  free_bindings(&all);
+  vir_module_free(module);
+}
+
 int main(int argc, char **argv) {
   tool_start();
   options o = parse_options(argc, argv);
-  times spent = {.run_ms = INFINITY};
   vir_context *context = tool_allocated(vir_context_create(print_diagnostic, &o));
-  vir_module *module = read_module(context, o.input, &spent);
-  const vir_func *entry = NULL;
-  tool_check(vir_module_find_entry(&entry, module, o.program));
-
-  bindings all = bind_arguments(context, entry, o.assignments, o.assignment_count);
-  compile_and_run(module, &all, &o, &spent);
-  report(&all, &o, spent);
-
-  free_bindings(&all);
-  vir_module_free(module);
+  if (o.lists_devices)
+    tool_check(vir_vulkan_list_devices(context, print_device, NULL));
+  else
+    run_file(context, &o);
   vir_context_free(context);
   free(o.assignments);
   tool_finish();
