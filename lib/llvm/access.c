@@ -29,7 +29,7 @@ static LLVMValueRef plain_access(const vir_emitter *e, const vir_value *inst) {
 /* `mask`, with no lane that LLVM knows. LLVM 22 for AVX2 can take a register of a load's mask that is known to be off
  * for one that is on: it then loads all of it, or aborts. */
 static LLVMValueRef opaque_mask(const vir_emitter *e, const vir_value *mask) {
-  const vir_type *words = vir_vector_type(e->task->module->context, &vir_i32, mask->type->lanes);
+  const vir_type *words = vir_vector_type(e->func->module->context, &vir_i32, mask->type->lanes);
   LLVMValueRef wide = LLVMBuildSExt(e->builder, vir_llvm_value(e, mask), vir_llvm_type(e, words), "");
   wide = LLVMBuildOr(e->builder, wide, vir_llvm_splat(e, words, e->opaque_zero), "");
   return LLVMBuildICmp(e->builder, LLVMIntSLT, wide, vir_llvm_const(e, words, 0), "");
@@ -85,7 +85,7 @@ LLVMValueRef vir_emit_prefetch(const vir_emitter *e, const vir_value *inst) {
 
 LLVMValueRef vir_emit_access(const vir_emitter *e, const vir_value *inst) {
   if (!inst->inbounds)
-    vir_fail_missing_pass(e->task, inst, "lower-access");
+    vir_fail_missing_pass(e->func, inst, "lower-access");
   switch (inst->op) {
   case VIR_OP_LOAD:
   case VIR_OP_STORE: return plain_access(e, inst);

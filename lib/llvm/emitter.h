@@ -1,4 +1,4 @@
-/* What the files that transcribe a task to LLVM IR share. */
+/* What the files that transcribe a task or a kernel to LLVM IR share. */
 #ifndef VIR_LLVM_EMITTER_H
 #define VIR_LLVM_EMITTER_H
 
@@ -6,20 +6,31 @@
 
 typedef struct vir_emitter {
   const vir_unit *unit;
-  const vir_func *task;
+  const vir_func *func;
+  /* Transcribes the ops that a CPU and OpenCL do in different ways. Returns NULL for any other. */
+  LLVMValueRef (*emit_own_op)(struct vir_emitter *e, const vir_value *inst);
   LLVMContextRef context;
   LLVMBuilderRef builder;
   LLVMValueRef function;
   LLVMValueRef *values; /* By id. A buffer's is its address. */
   LLVMValueRef *sizes;  /* By the id of a buffer's root: its bytes, as an i64. */
-  uint64_t scratch_size;
   uint32_t trap_count;
+
+  /* Of a task */
+  uint64_t scratch_size;
   LLVMValueRef callers_mode, mode_cell; /* The float mode to restore, and memory to move it through. */
   LLVMValueRef opaque_zero;             /* An i32 whose value LLVM does not know. */
 } vir_emitter;
 
 /* Adds the task's vir_task_function, and the size of its scratch memory, to the unit. */
 LLVMValueRef vir_emit_task(const vir_unit *unit, const vir_func *task);
+
+/* control.c */
+void vir_emit_region(vir_emitter *e, const vir_region *region);
+void vir_llvm_define(vir_emitter *e, const vir_value *value, LLVMValueRef definition);
+LLVMBasicBlockRef vir_llvm_block(const vir_emitter *e, const char *name);
+/* Goes on in `block`, which moves to the end so that blocks stand in the order of the source. */
+void vir_llvm_enter(const vir_emitter *e, LLVMBasicBlockRef block);
 
 /* values.c */
 LLVMTypeRef vir_llvm_type(const vir_emitter *e, const vir_type *type);

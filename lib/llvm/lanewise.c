@@ -171,7 +171,7 @@ static LLVMValueRef join_words(const vir_emitter *e, const vir_type *to, LLVMVal
 }
 
 static LLVMValueRef with_float_mode(const vir_emitter *e, LLVMValueRef value) {
-  unsigned mode = e->task->float_mode;
+  unsigned mode = e->func->float_mode;
   if (LLVMIsAInstruction(value) && LLVMCanValueUseFastMathFlags(value))
     LLVMSetFastMathFlags(value, (mode & VIR_FLOAT_CONTRACT ? LLVMFastMathAllowContract : 0) |
                                     (mode & VIR_FLOAT_REASSOC ? LLVMFastMathAllowReassoc : 0));
@@ -223,7 +223,7 @@ LLVMValueRef vir_llvm_lanewise(const vir_emitter *e, vir_op op, const vir_type *
 
 LLVMValueRef vir_emit_lanewise(const vir_emitter *e, const vir_value *inst) {
   if (vir_op_is(inst->op, VIR_MATH))
-    vir_fail_missing_pass(e->task, inst, "expand-math");
+    vir_fail_missing_pass(e->func, inst, "expand-math");
   LLVMValueRef args[3] = {0};
   for (uint32_t i = 0; i < inst->args.count; i++)
     args[i] = vir_llvm_arg(e, inst, i);

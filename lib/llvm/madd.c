@@ -40,7 +40,7 @@ static const instruction *find_instruction(const vir_emitter *e, const vir_value
     if (instructions[i].op == inst->op && vir_target_has(e->unit->target, instructions[i].capability))
       return &instructions[i];
   vir_fail_at(
-      &e->task->module->source, inst->loc, VIR_ERROR_TARGET,
+      &e->func->module->source, inst->loc, VIR_ERROR_TARGET,
       "target '%s' has no instruction for '%s'\nnote: write a dot product, and let 'lower-dot' run for this target",
       e->unit->target->name, vir_ops[inst->op].name);
 }

@@ -33,7 +33,7 @@ static LLVMValueRef reduce(const vir_emitter *e, const vir_value *inst, LLVMValu
     return reduce_floats(e, inst, x);
   bool has_sign = inst->combine == VIR_OP_MIN || inst->combine == VIR_OP_MAX;
   const char *sign = inst->type->is_signed ? "s" : "u";
-  const char *name = vir_format(&e->task->module->context->scratch, "llvm.vector.reduce.%s%s", has_sign ? sign : "",
+  const char *name = vir_format(&e->func->module->context->scratch, "llvm.vector.reduce.%s%s", has_sign ? sign : "",
                                 vir_ops[inst->combine].name);
   return vir_llvm_call(e, name, LLVMTypeOf(x), NULL, VIR_LLVM_ARGS(x));
 }
