@@ -11,9 +11,7 @@
 typedef struct spv_unit {
   spv_binary binary;
   vir_arena *arena; /* Holds the reflection. */
-  VIR_LIST(vir_spirv_kernel) kernels;
-  VIR_LIST(vir_spirv_trap) traps;
-  vir_source source; /* A copy of the module's, which remembers how far its lines are counted. */
+  uint32_t trap_count;
 } spv_unit;
 
 typedef struct spv_emitter {
@@ -52,7 +50,7 @@ static inline spv_id spv_op_imm(spv_emitter *e, SpvOp op, spv_id x, uint32_t lit
 
 /* kernel.c */
 
-/* Adds the kernel's entry point to the binary, and returns its reflection, but for the signature. */
+/* Adds the kernel's entry point to the binary, and returns what a vir_kernel_emitter does. */
 vir_spirv_kernel vir_spv_emit_kernel(spv_unit *unit, const vir_func *func);
 /* Declares the variable `id`, and lists it in the entry point if it belongs there. */
 void vir_spv_declare_variable(spv_emitter *e, spv_id id, SpvStorageClass storage, spv_id type, const char *name);

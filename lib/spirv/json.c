@@ -211,7 +211,7 @@ static void print(void *data) {
 }
 
 vir_status vir_spirv_print_reflection(const vir_spirv *spirv, vir_writer write, void *data) {
-  vir_context *context = ((const vir_spirv_owner *)spirv)->arena.context;
+  vir_context *context = vir_spirv_context(spirv);
   printer p = {.spirv = spirv, .write = write, .data = data, .scratch = &context->scratch, .is_first = true};
   return vir_try(context, print, &p);
 }

@@ -123,17 +123,11 @@ static void emit_loop(spv_emitter *e, const vir_value *loop) {
 }
 
 static void emit_report(spv_emitter *e, const vir_value *inst) {
-  spv_unit *unit = e->unit;
-  vir_diagnostic place = vir_locate(&unit->source, inst->loc);
-  const char *text = vir_copy_bytes(unit->arena, inst->text, strlen(inst->text));
-  VIR_PUSH(unit->arena, unit->traps,
-           (vir_spirv_trap){unit->kernels.count, text, place.line, place.column, place.offset});
-
   spv_id zero = vir_spv_u32(e->m, 0);
   spv_id relaxed = vir_spv_u32(e->m, SpvMemorySemanticsMaskNone);
   spv_id earlier = spv_op(e, SpvOpAtomicCompareExchange, &vir_u32,
                           SPV_WORDS(vir_spv_trap_word(e, 0), vir_spv_u32(e->m, SpvScopeDevice), relaxed, relaxed,
-                                    vir_spv_u32(e->m, (uint32_t)unit->traps.count), zero));
+                                    vir_spv_u32(e->m, ++e->unit->trap_count), zero));
   spv_id merge = vir_spv_new_id(e->m);
   begin_selection(e, spv_op(e, SpvOpIEqual, &vir_bool, SPV_WORDS(earlier, zero)), merge, merge);
   spv_put(e, SpvOpStore, SPV_WORDS(vir_spv_trap_word(e, 1), spv_arg(e, inst, 0)));
@@ -275,11 +269,6 @@ static void declare_entry_point(spv_emitter *e, spv_id function) {
 vir_spirv_kernel vir_spv_emit_kernel(spv_unit *unit, const vir_func *func) {
   spv_binary *m = &unit->binary;
   spv_emitter e = {.unit = unit, .m = m, .func = func, .ids = VIR_SIDE_ARRAY(func->body, spv_id)};
-  for (int axis = 0; axis < 3; axis++) {
-    e.kernel.local_size[axis] = func->workgroup[axis];
-    e.kernel.workgroup[axis] = vir_nominal_size(func, axis);
-    e.kernel.max_grid[axis] = func->max_grid[axis];
-  }
   spv_id first_block = e.block = vir_spv_new_id(m);
   e.code = &e.prologue;
   vir_spv_begin_arguments(&e);

@@ -1,13 +1,22 @@
-/* What owns a vir_spirv. */
+/* The parts of a vir_spirv that are the same for Vulkan and for OpenCL. */
 #ifndef VIR_SPIRV_REFLECTION_H
 #define VIR_SPIRV_REFLECTION_H
 
-#include "support/arena.h"
+#include "ir/ir.h"
+#include "ir/target.h"
 #include "vir/spirv.h"
 
-typedef struct vir_spirv_owner {
-  vir_spirv spirv;
-  vir_arena arena;
-} vir_spirv_owner;
+/* Stores an empty one in *out, and returns the arena for all that it points to. */
+vir_arena *vir_spirv_new(vir_spirv **out, vir_context *context);
+
+vir_context *vir_spirv_context(const vir_spirv *spirv);
+
+/* Emits a kernel, and tells its bindings, its fields and its memory. It numbers the traps of a module from 1, in the
+ * order of the text. */
+typedef vir_spirv_kernel (*vir_kernel_emitter)(const vir_func *kernel, void *data);
+
+/* Lists the module's kernels, programs and traps, and calls `emit` for each kernel. */
+void vir_reflect(vir_spirv *spirv, const vir_module *module, const vir_target *target, vir_kernel_emitter emit,
+                 void *data);
 
 #endif
