@@ -1,5 +1,6 @@
 /* vir-opt: reads a module, runs passes over it, and writes it as text or as code. */
 #include "vir-opt/expect.h"
+#include "vir/disassemble.h"
 #include "vir/llvm.h"
 #include "vir/pass.h"
 #include "vir/spirv.h"
@@ -21,8 +22,8 @@ static const char help[] =
     "  --target=T            cpu (this machine, the default), cpu:MODEL as in cpu:znver3, or vulkan1.1\n"
     "                        to vulkan1.4; +NAME adds a capability and -NAME takes one away\n"
     "  --native-dots         make check-dot refuse a dot product that the target has no instruction for\n"
-    "  --emit=FORM           vir (text, the default), llvm, asm, obj or spirv; all but vir run the\n"
-    "                        pipeline after --passes\n"
+    "  --emit=FORM           vir (text, the default), llvm, asm, obj, spirv or spirv-text; all but vir\n"
+    "                        run the pipeline after --passes\n"
     "  --reflection=FILE     with --emit=spirv, write as JSON what a host must know to run the module\n"
     "  --list-passes         list the passes and stop\n"
     "  --print-after-all     print the module to standard error after each pass\n"
@@ -41,8 +42,8 @@ static const char help[] =
     "\n"
     "The status is 0 on success, 1 if the input is refused, and 2 for a wrong call.\n";
 
-typedef enum form { FORM_VIR, FORM_LLVM, FORM_ASM, FORM_OBJ, FORM_SPIRV } form;
-static const char *const form_names[] = {"vir", "llvm", "asm", "obj", "spirv"};
+typedef enum form { FORM_VIR, FORM_LLVM, FORM_ASM, FORM_OBJ, FORM_SPIRV, FORM_SPIRV_TEXT } form;
+static const char *const form_names[] = {"vir", "llvm", "asm", "obj", "spirv", "spirv-text"};
 
 typedef struct options {
   const char *input, *output, *passes, *target, *reflection;
@@ -114,28 +115,34 @@ static void observe_pass(const char *pass, const vir_module *module, double seco
   }
 }
 
-static vir_status emit_spirv(const vir_module *module, options *o, const vir_target *target, bytes *output) {
+static vir_status emit_spirv(vir_context *context, const vir_module *module, options *o, const vir_target *target,
+                             bytes *output) {
   vir_spirv *spirv = NULL;
   vir_status status = vir_emit_spirv(&spirv, module, target);
   if (status != VIR_OK)
     return status;
   if (spirv->word_count == 0)
     tool_fail(EXIT_REFUSED, "%s has no kernel, and SPIR-V needs one", input_name(o->input));
-  bytes_append(spirv->words, spirv->word_count * sizeof *spirv->words, output);
-  if (o->reflection)
+  size_t size = spirv->word_count * sizeof *spirv->words;
+  if (o->form == FORM_SPIRV_TEXT)
+    status = vir_disassemble(context, spirv->words, size, NULL, bytes_append, output);
+  else
+    bytes_append(spirv->words, size, output);
+  if (status == VIR_OK && o->reflection)
     status = vir_spirv_print_reflection(spirv, bytes_append, &o->reflected);
   vir_spirv_free(spirv);
   return status;
 }
 
-static vir_status emit(vir_module *module, options *o, const vir_pass_options *pass_options, bytes *output) {
+static vir_status emit(vir_context *context, vir_module *module, options *o, const vir_pass_options *pass_options,
+                       bytes *output) {
   if (o->form == FORM_VIR)
     return vir_module_print(module, bytes_append, output);
   vir_status status = vir_module_run_passes(module, "pipeline", pass_options);
   if (status != VIR_OK)
     return status;
   if (o->form >= FORM_SPIRV)
-    return emit_spirv(module, o, pass_options->target, output);
+    return emit_spirv(context, module, o, pass_options->target, output);
 #ifdef VIR_WITH_LLVM
   static const vir_llvm_format formats[] = {
       [FORM_LLVM] = VIR_LLVM_IR, [FORM_ASM] = VIR_LLVM_ASSEMBLY, [FORM_OBJ] = VIR_LLVM_OBJECT};
@@ -157,7 +164,7 @@ static vir_status translate(vir_context *context, options *o, chunk input, bytes
   if (status == VIR_OK)
     status = vir_module_run_passes(module, o->passes, &pass_options);
   if (status == VIR_OK)
-    status = emit(module, o, &pass_options, output);
+    status = emit(context, module, o, &pass_options, output);
   vir_module_free(module);
   return status;
 }
