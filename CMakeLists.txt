@@ -58,7 +58,7 @@ if(VIR_WITH_LLVM)
   target_include_directories(vir-llvm PRIVATE lib .)
   target_include_directories(vir-llvm SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
   target_compile_definitions(vir-llvm INTERFACE VIR_WITH_LLVM)
-  target_link_libraries(vir-llvm PUBLIC vir PRIVATE LLVM Threads::Threads)
+  target_link_libraries(vir-llvm PUBLIC vir PRIVATE LLVM Threads::Threads SPIRV-Headers::SPIRV-Headers)
 endif()
 
 add_subdirectory(tools)

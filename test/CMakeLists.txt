@@ -1,5 +1,6 @@
 # The C files of each folder are one program, vir-test-FOLDER, which that folder's lit tests run.
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.c)
+list(FILTER sources EXCLUDE REGEX "^opencl/")
 if(NOT TARGET vir-llvm)
   list(FILTER sources EXCLUDE REGEX "^cpu/")
 endif()
@@ -14,6 +15,17 @@ foreach(source ${sources})
   endif()
   target_sources(${program} PRIVATE ${source})
 endforeach()
+
+# vir-test-opencl is vir-run with an OpenCL device in place of the CPU's. It must not link LLVM.
+find_package(OpenCL)
+if(OpenCL_FOUND AND TARGET vir-llvm)
+  get_target_property(run_sources vir-run SOURCES)
+  add_executable(vir-test-opencl opencl/device.c ${run_sources})
+  set_target_properties(vir-test-opencl PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/bin)
+  target_compile_definitions(vir-test-opencl PRIVATE VIR_WITH_LLVM)
+  target_include_directories(vir-test-opencl PRIVATE ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR})
+  target_link_libraries(vir-test-opencl PRIVATE vir-tool OpenCL::OpenCL m)
+endif()
 
 add_library(vir-mock-vulkan MODULE device/Inputs/loader.c)
 set_target_properties(vir-mock-vulkan PROPERTIES OUTPUT_NAME vulkan SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY mock-vulkan)

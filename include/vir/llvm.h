@@ -1,16 +1,32 @@
-/* The parts that need LLVM, which are in libvir-llvm: the emitter and the CPU device. */
+/* The parts that need LLVM, which are in libvir-llvm: the emitters for CPUs and OpenCL, and the CPU device. */
 #ifndef VIR_LLVM_H
 #define VIR_LLVM_H
 
 #include "vir/run.h"
+#include "vir/spirv.h"
 #include "vir/target.h"
 
 typedef enum vir_llvm_format { VIR_LLVM_IR, VIR_LLVM_ASSEMBLY, VIR_LLVM_OBJECT } vir_llvm_format;
 
 /* Writes one function for each task of a module that has been through the pass "pipeline" for the same target. A NULL
- * target means the host. Nothing is written on an error. */
+ * target means the host. For OpenCL it writes the kernels, as VIR_LLVM_IR only. Nothing is written on an error. */
 VIR_API vir_status vir_emit_llvm(const vir_module *module, const vir_target *target, vir_llvm_format format,
                                  vir_writer write, void *data);
+
+typedef struct vir_opencl_options {
+  size_t size; /* sizeof(vir_opencl_options); new fields are only appended. */
+  /* SPIRV-LLVM-Translator's llvm-spirv, as a path or a name on the PATH. NULL means the variable VIR_LLVM_SPIRV, or
+   * else "llvm-spirv". */
+  const char *translator;
+} vir_opencl_options;
+#define VIR_OPENCL_OPTIONS_INIT {sizeof(vir_opencl_options), NULL}
+
+/* As vir_emit_spirv, for the target "opencl". A kernel's arguments are its `bindings` and then its `fields`, and its
+ * entry point is vir_kernel_NAME; docs/opencl.md has the rest. The translator runs as a child process, for which the
+ * call waits, so the caller must not ignore SIGCHLD. If it is missing or fails, that is VIR_ERROR_TARGET. `options` may
+ * be NULL. */
+VIR_API vir_status vir_emit_opencl(vir_spirv **out, const vir_module *module, const vir_target *target,
+                                   const vir_opencl_options *options);
 
 /* Calls `work(job, i)` for each i below `count`, at the same time if it can, and returns when all have returned. */
 typedef void (*vir_parallel_runner)(void (*work)(void *job, uint32_t index), void *job, uint32_t count, void *data);

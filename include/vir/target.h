@@ -7,9 +7,12 @@
 /* Lives as long as the context. */
 typedef struct vir_target vir_target;
 
-/* `text` is "cpu" (the host), "cpu:MODEL" or "vulkan1.1" to "vulkan1.4", then any number of "+CAPABILITY" and
- * "-CAPABILITY". A plus also adds what the capability implies; a minus takes away only that one. A Vulkan target
+/* `text` is "cpu" (the host), "cpu:MODEL", "vulkan1.1" to "vulkan1.4" or "opencl", then any number of "+CAPABILITY" and
+ * "-CAPABILITY". A plus also adds what the capability implies; a minus takes away only that one. A GPU target
  * also takes the limits "+lanes=N", "+shared=BYTES" and "+push=BYTES". */
 VIR_API vir_status vir_target_parse(const vir_target **out, vir_context *context, const char *text);
+
+/* Whether its SPIR-V comes from vir_emit_opencl. */
+VIR_API bool vir_target_is_opencl(const vir_target *target);
 
 #endif

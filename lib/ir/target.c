@@ -148,6 +148,8 @@ const char *vir_spell_target(vir_arena *arena, const vir_target *target) {
   return text;
 }
 
+bool vir_target_is_opencl(const vir_target *target) { return target->architecture == VIR_SPIR64; }
+
 void vir_need_cpu_target(vir_context *context, const vir_target *target) {
   if (!vir_target_is_cpu(target))
     vir_fail(context, VIR_ERROR_TARGET,

@@ -1,8 +1,10 @@
 /* Loads, stores and atomics. All of them are in bounds by now. */
 #include "llvm/emitter.h"
 
-/* A view may be less aligned than its elements. */
-enum { ANY_ALIGNMENT = 1 };
+/* On a CPU, a view may be less aligned than its elements. OpenCL aligns each buffer to any scalar. */
+static unsigned alignment_of(const vir_emitter *e, const vir_value *buffer) {
+  return vir_target_is_cpu(e->unit->target) ? 1 : (unsigned)vir_lane_type(buffer->type->element)->bits / 8;
+}
 
 /* An index in bounds is below 2^31. It extends by its sign, because x86's gathers do, and because a masked access may
  * start before the buffer. */
@@ -22,7 +24,7 @@ static LLVMValueRef plain_access(const vir_emitter *e, const vir_value *inst) {
   LLVMValueRef access = vir_op_is(inst->op, VIR_WRITES)
                             ? LLVMBuildStore(e->builder, vir_llvm_arg(e, inst, inst->args.count - 1), pointer)
                             : LLVMBuildLoad2(e->builder, vir_llvm_type(e, inst->type), pointer, "");
-  LLVMSetAlignment(access, ANY_ALIGNMENT);
+  LLVMSetAlignment(access, alignment_of(e, vir_arg(inst, 0)));
   return access;
 }
 
@@ -60,7 +62,8 @@ static LLVMAtomicRMWBinOp atomic_opcode(const vir_value *inst) {
 }
 
 static LLVMValueRef atomic(const vir_emitter *e, const vir_value *inst) {
-  LLVMAtomicOrdering order = LLVMAtomicOrderingSequentiallyConsistent;
+  LLVMAtomicOrdering order =
+      vir_target_is_cpu(e->unit->target) ? LLVMAtomicOrderingSequentiallyConsistent : LLVMAtomicOrderingMonotonic;
   LLVMValueRef pointer = address(e, inst, false);
   LLVMValueRef value = vir_llvm_arg(e, inst, 2);
   if (inst->op != VIR_OP_ATOMIC_CAS)

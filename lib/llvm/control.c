@@ -4,6 +4,18 @@
 
 #include <string.h>
 
+vir_emitter vir_llvm_emitter(const vir_unit *unit, const vir_func *func, vir_op_emitter emit_own_op) {
+  return (vir_emitter){
+      .unit = unit,
+      .func = func,
+      .emit_own_op = emit_own_op,
+      .context = unit->context,
+      .builder = unit->builder,
+      .values = VIR_SIDE_ARRAY(func->body, LLVMValueRef),
+      .sizes = VIR_SIDE_ARRAY(func->body, LLVMValueRef),
+  };
+}
+
 void vir_llvm_define(vir_emitter *e, const vir_value *value, LLVMValueRef definition) {
   e->values[value->id] = definition;
   size_t named = 0;

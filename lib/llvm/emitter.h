@@ -4,28 +4,36 @@
 
 #include "llvm/unit.h"
 
-typedef struct vir_emitter {
+typedef struct vir_emitter vir_emitter;
+
+/* Transcribes the ops that a CPU and OpenCL do in different ways. Returns NULL for any other. */
+typedef LLVMValueRef (*vir_op_emitter)(vir_emitter *e, const vir_value *inst);
+
+struct vir_emitter {
   const vir_unit *unit;
   const vir_func *func;
-  /* Transcribes the ops that a CPU and OpenCL do in different ways. Returns NULL for any other. */
-  LLVMValueRef (*emit_own_op)(struct vir_emitter *e, const vir_value *inst);
+  vir_op_emitter emit_own_op;
   LLVMContextRef context;
   LLVMBuilderRef builder;
   LLVMValueRef function;
   LLVMValueRef *values; /* By id. A buffer's is its address. */
   LLVMValueRef *sizes;  /* By the id of a buffer's root: its bytes, as an i64. */
-  uint32_t trap_count;
 
   /* Of a task */
+  uint32_t trap_count;
   uint64_t scratch_size;
   LLVMValueRef callers_mode, mode_cell; /* The float mode to restore, and memory to move it through. */
   LLVMValueRef opaque_zero;             /* An i32 whose value LLVM does not know. */
-} vir_emitter;
+};
 
 /* Adds the task's vir_task_function, and the size of its scratch memory, to the unit. */
 LLVMValueRef vir_emit_task(const vir_unit *unit, const vir_func *task);
 
+/* Adds a kernel for OpenCL. Its arguments are the bindings of `layout`, and then the fields. */
+void vir_emit_kernel(vir_unit *unit, const vir_func *kernel, const vir_spirv_kernel *layout);
+
 /* control.c */
+vir_emitter vir_llvm_emitter(const vir_unit *unit, const vir_func *func, vir_op_emitter emit_own_op);
 void vir_emit_region(vir_emitter *e, const vir_region *region);
 void vir_llvm_define(vir_emitter *e, const vir_value *value, LLVMValueRef definition);
 LLVMBasicBlockRef vir_llvm_block(const vir_emitter *e, const char *name);
@@ -45,12 +53,16 @@ static inline LLVMValueRef vir_llvm_arg(const vir_emitter *e, const vir_value *i
 LLVMValueRef vir_llvm_intrinsic(const vir_emitter *e, const char *name, LLVMTypeRef first, LLVMTypeRef second);
 LLVMValueRef vir_llvm_call(const vir_emitter *e, const char *name, LLVMTypeRef first, LLVMTypeRef second,
                            LLVMValueRef *args, unsigned count);
+void vir_llvm_add_attribute(const vir_emitter *e, LLVMValueRef function, const char *name);
 #define VIR_LLVM_ARGS(...) (LLVMValueRef[]){__VA_ARGS__}, sizeof((LLVMValueRef[]){__VA_ARGS__}) / sizeof(LLVMValueRef)
 
 /* lanewise.c: a VIR_LANEWISE op that is not VIR_MATH. `type` is that of the first of `args`, which has room for three.
  */
 LLVMValueRef vir_llvm_lanewise(const vir_emitter *e, vir_op op, const vir_type *type, const vir_type *to,
                                LLVMValueRef *args);
+
+/* vector.c */
+LLVMValueRef vir_llvm_from_lanes(const vir_emitter *e, const LLVMValueRef *lanes, unsigned count);
 
 /* One for each family of ops. Each returns the op's value, if it has one. */
 LLVMValueRef vir_emit_lanewise(const vir_emitter *e, const vir_value *inst);

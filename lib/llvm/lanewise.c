@@ -149,24 +149,24 @@ static LLVMValueRef convert(const vir_emitter *e, const vir_type *from, const vi
   return LLVMBuildIntCast2(e->builder, x, type, class_of(from) == SIGNED, "");
 }
 
-/* Words move by shuffles, which take half the instructions of shifts and extensions. Both targets are little-endian. */
+/* Words move by shuffles, which take half the instructions of shifts and extensions. All targets are little-endian. */
 static LLVMValueRef word_at(const vir_emitter *e, const vir_type *to, LLVMValueRef x, unsigned half) {
-  LLVMValueRef picks[VIR_MAX_LANES];
+  LLVMValueRef picks[VIR_MAX_LANES] = {0};
   for (uint32_t i = 0; i < to->lanes; i++)
     picks[i] = vir_llvm_const(e, &vir_u32, 2 * i + half);
   x = LLVMBuildBitCast(e->builder, x, LLVMVectorType(vir_llvm_type(e, &vir_u32), 2 * to->lanes), "");
-  x = LLVMBuildShuffleVector(e->builder, x, x, LLVMConstVector(picks, to->lanes), "");
-  return LLVMBuildBitCast(e->builder, x, vir_llvm_type(e, to), "");
+  if (to->lanes == 1)
+    return LLVMBuildExtractElement(e->builder, x, picks[0], "");
+  return LLVMBuildShuffleVector(e->builder, x, x, LLVMConstVector(picks, to->lanes), "");
 }
 
 static LLVMValueRef join_words(const vir_emitter *e, const vir_type *to, LLVMValueRef low, LLVMValueRef high) {
   LLVMValueRef picks[2 * VIR_MAX_LANES];
   for (uint32_t i = 0; i < 2 * to->lanes; i++)
     picks[i] = vir_llvm_const(e, &vir_u32, i / 2 + i % 2 * to->lanes);
-  LLVMTypeRef words = LLVMVectorType(vir_llvm_type(e, &vir_u32), to->lanes);
-  LLVMValueRef both =
-      LLVMBuildShuffleVector(e->builder, LLVMBuildBitCast(e->builder, low, words, ""),
-                             LLVMBuildBitCast(e->builder, high, words, ""), LLVMConstVector(picks, 2 * to->lanes), "");
+  LLVMValueRef both = to->lanes == 1
+                          ? vir_llvm_from_lanes(e, VIR_LLVM_ARGS(low, high))
+                          : LLVMBuildShuffleVector(e->builder, low, high, LLVMConstVector(picks, 2 * to->lanes), "");
   return LLVMBuildBitCast(e->builder, both, vir_llvm_type(e, to), "");
 }
 

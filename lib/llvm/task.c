@@ -109,8 +109,7 @@ static void declare_function(vir_emitter *e) {
   LLVMTypeRef params[] = {pointer_type(e), pointer_type(e), pointer_type(e)};
   LLVMTypeRef type = LLVMFunctionType(vir_llvm_type(e, &vir_u32), params, VIR_COUNT(params), false);
   e->function = LLVMAddFunction(e->unit->module, vir_task_symbol(e->func), type);
-  unsigned nounwind = LLVMGetEnumAttributeKindForName("nounwind", strlen("nounwind"));
-  LLVMAddAttributeAtIndex(e->function, LLVMAttributeFunctionIndex, LLVMCreateEnumAttribute(e->context, nounwind, 0));
+  vir_llvm_add_attribute(e, e->function, "nounwind");
   for (unsigned i = 0; i < VIR_COUNT(names); i++)
     LLVMSetValueName2(LLVMGetParam(e->function, i), names[i], strlen(names[i]));
 }
@@ -125,15 +124,7 @@ static LLVMValueRef opaque_zero(const vir_emitter *e) {
 }
 
 LLVMValueRef vir_emit_task(const vir_unit *unit, const vir_func *task) {
-  vir_emitter e = {
-      .unit = unit,
-      .func = task,
-      .emit_own_op = emit_own_op,
-      .context = unit->context,
-      .builder = unit->builder,
-      .values = VIR_SIDE_ARRAY(task->body, LLVMValueRef),
-      .sizes = VIR_SIDE_ARRAY(task->body, LLVMValueRef),
-  };
+  vir_emitter e = vir_llvm_emitter(unit, task, emit_own_op);
   declare_function(&e);
   vir_llvm_enter(&e, vir_llvm_block(&e, "entry"));
   e.mode_cell = LLVMBuildAlloca(e.builder, vir_llvm_type(&e, &vir_u32), "mode");

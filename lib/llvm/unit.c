@@ -12,29 +12,6 @@
 /* Not instcombine: it gains nothing here, and it turns float comparisons into integer ones that miss the flush mode. */
 static const char llvm_passes[] = "function(early-cse,simplifycfg)";
 
-/* Names are the user's text. Any byte but a letter, a digit or '_' becomes $HH, so that each assembler takes them and
- * no two meet. The prefix keeps them from libc's and LLVM's own. */
-static const char *symbol(const vir_func *task, const char *prefix) {
-  static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
-  static const char digits[] = "0123456789abcdef";
-  vir_arena *scratch = &task->module->context->scratch;
-  char *escaped = VIR_NEW(scratch, char, strlen(task->name) * 3 + 1);
-  char *end = escaped;
-  for (const char *at = task->name; *at; at++) {
-    if (strchr(plain, *at)) {
-      *end++ = *at;
-    } else {
-      *end++ = '$';
-      *end++ = digits[(unsigned char)*at >> 4];
-      *end++ = digits[*at & 15];
-    }
-  }
-  return vir_format(scratch, "%s%s", prefix, escaped);
-}
-
-const char *vir_task_symbol(const vir_func *task) { return symbol(task, "vir_task_"); }
-const char *vir_scratch_symbol(const vir_func *task) { return symbol(task, "vir_scratch_"); }
-
 /* Takes over a string from LLVM. It lasts until the next. */
 static const char *hold(vir_unit *unit, char *message) {
   LLVMDisposeMessage(unit->message);
@@ -102,6 +79,13 @@ static const char *features(vir_unit *unit) {
   return vir_copy_bytes(scratch, list, strlen(list) - 1); /* Without the last comma. */
 }
 
+void vir_unit_open(vir_unit *unit, const char *triple) {
+  unit->context = LLVMContextCreate();
+  unit->module = LLVMModuleCreateWithNameInContext("vir", unit->context);
+  unit->builder = LLVMCreateBuilderInContext(unit->context);
+  LLVMSetTarget(unit->module, triple);
+}
+
 static void open_machine(vir_unit *unit) {
   static pthread_once_t registered = PTHREAD_ONCE_INIT;
   pthread_once(&registered, register_targets);
@@ -115,11 +99,8 @@ static void open_machine(vir_unit *unit) {
   unit->machine =
       LLVMCreateTargetMachine(target, triple, model, list, LLVMCodeGenLevelLess, LLVMRelocPIC, LLVMCodeModelSmall);
 
-  unit->context = LLVMContextCreate();
+  vir_unit_open(unit, triple);
   LLVMContextSetDiscardValueNames(unit->context, unit->format != VIR_LLVM_IR);
-  unit->module = LLVMModuleCreateWithNameInContext("vir", unit->context);
-  unit->builder = LLVMCreateBuilderInContext(unit->context);
-  LLVMSetTarget(unit->module, triple);
   LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(unit->machine);
   LLVMSetModuleDataLayout(unit->module, layout);
   LLVMDisposeTargetData(layout);
@@ -140,10 +121,13 @@ static void emit_function(vir_unit *unit, const vir_func *task) {
     set_attribute(unit, function, "denormal-fp-math-f32", "preserve-sign,preserve-sign");
 }
 
-static void run_passes(vir_unit *unit) {
+void vir_unit_verify(vir_unit *unit) {
   hold(unit, NULL);
   if (LLVMVerifyModule(unit->module, LLVMReturnStatusAction, &unit->message))
     fail(unit->source->context, unit->message);
+}
+
+static void run_passes(vir_unit *unit) {
   LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
   LLVMErrorRef error = LLVMRunPasses(unit->module, llvm_passes, unit->machine, options);
   LLVMDisposePassBuilderOptions(options);
@@ -174,11 +158,13 @@ void vir_unit_build(vir_unit *unit) {
     if (func->kind == VIR_TASK)
       emit_function(unit, func);
   }
+  vir_unit_verify(unit);
   run_passes(unit);
   generate(unit);
 }
 
 void vir_unit_close(vir_unit *unit) {
+  vir_spirv_free(unit->spirv);
   LLVMDisposeMessage(unit->message);
   LLVMDisposeMemoryBuffer(unit->output);
   LLVMDisposeBuilder(unit->builder);
@@ -187,7 +173,15 @@ void vir_unit_close(vir_unit *unit) {
   LLVMDisposeTargetMachine(unit->machine);
 }
 
-static void build(void *unit) { vir_unit_build(unit); }
+static void build(void *data) {
+  vir_unit *unit = data;
+  if (!vir_target_is_opencl(unit->target) || unit->format != VIR_LLVM_IR) {
+    vir_unit_build(unit);
+    return;
+  }
+  vir_unit_add_kernels(unit);
+  generate(unit);
+}
 
 vir_status vir_emit_llvm(const vir_module *module, const vir_target *target, vir_llvm_format format, vir_writer write,
                          void *data) {

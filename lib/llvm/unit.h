@@ -2,7 +2,7 @@
 #ifndef VIR_LLVM_UNIT_H
 #define VIR_LLVM_UNIT_H
 
-#include "ir/ir.h"
+#include "ir/symbol.h"
 #include "ir/target.h"
 #include "vir/llvm.h"
 
@@ -22,16 +22,21 @@ typedef struct vir_unit {
   LLVMBuilderRef builder;
   LLVMTargetMachineRef machine;
   LLVMMemoryBufferRef output;
-  char *message; /* LLVM's last one. */
+  char *message;       /* LLVM's last one. */
+  vir_spirv *spirv;    /* The reflection of kernels for OpenCL, */
+  uint32_t trap_count; /* and their traps so far. */
 } vir_unit;
 
 /* Emits each task, and leaves the result in `output`. */
 void vir_unit_build(vir_unit *unit);
 void vir_unit_close(vir_unit *unit);
 
-/* The symbols of a task's vir_task_function and of the uint64_t size of its scratch memory. In scratch memory. */
-const char *vir_task_symbol(const vir_func *task);
-const char *vir_scratch_symbol(const vir_func *task);
+/* Emits each kernel for OpenCL into `module`, and lists them in `spirv`. */
+void vir_unit_add_kernels(vir_unit *unit);
+
+/* Steps of both. */
+void vir_unit_open(vir_unit *unit, const char *triple);
+void vir_unit_verify(vir_unit *unit);
 
 /* Consumes `error` and fails, unless it is NULL. */
 void vir_check_llvm(vir_context *context, LLVMErrorRef error);

@@ -45,6 +45,11 @@ LLVMValueRef vir_llvm_call(const vir_emitter *e, const char *name, LLVMTypeRef f
   return LLVMBuildCall2(e->builder, LLVMGlobalGetValueType(callee), callee, args, count, "");
 }
 
+void vir_llvm_add_attribute(const vir_emitter *e, LLVMValueRef function, const char *name) {
+  unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
+  LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, LLVMCreateEnumAttribute(e->context, kind, 0));
+}
+
 LLVMValueRef vir_llvm_splat(const vir_emitter *e, const vir_type *type, LLVMValueRef x) {
   LLVMValueRef poison = LLVMGetPoison(vir_llvm_type(e, type));
   LLVMValueRef zeros = LLVMConstNull(LLVMVectorType(vir_llvm_type(e, &vir_u32), type->lanes));

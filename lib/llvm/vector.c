@@ -3,9 +3,9 @@
 
 static LLVMValueRef lane_number(const vir_emitter *e, uint32_t lane) { return vir_llvm_const(e, &vir_u32, lane); }
 
-static LLVMValueRef from_lanes(const vir_emitter *e, const vir_type *type, const LLVMValueRef *lanes) {
-  LLVMValueRef vector = LLVMGetPoison(vir_llvm_type(e, type));
-  for (uint32_t i = 0; i < type->lanes; i++)
+LLVMValueRef vir_llvm_from_lanes(const vir_emitter *e, const LLVMValueRef *lanes, unsigned count) {
+  LLVMValueRef vector = LLVMGetPoison(LLVMVectorType(LLVMTypeOf(lanes[0]), count));
+  for (uint32_t i = 0; i < count; i++)
     vector = LLVMBuildInsertElement(e->builder, vector, lanes[i], lane_number(e, i), "");
   return vector;
 }
@@ -40,7 +40,7 @@ static LLVMValueRef reduce(const vir_emitter *e, const vir_value *inst, LLVMValu
 
 /* The ops whose result is put together lane by lane. LLVM folds the constant ones, and finds the shuffles. */
 static LLVMValueRef assemble(const vir_emitter *e, const vir_value *inst) {
-  LLVMValueRef lanes[VIR_MAX_LANES];
+  LLVMValueRef lanes[VIR_MAX_LANES] = {0};
   for (uint32_t i = 0; i < inst->type->lanes; i++) {
     if (inst->op == VIR_OP_PERMUTE) {
       LLVMValueRef source = LLVMBuildExtractElement(e->builder, vir_llvm_arg(e, inst, 1), lane_number(e, i), "");
@@ -49,7 +49,7 @@ static LLVMValueRef assemble(const vir_emitter *e, const vir_value *inst) {
       lanes[i] = inst->op == VIR_OP_IOTA ? vir_llvm_const(e, inst->type->element, i) : vir_llvm_arg(e, inst, i);
     }
   }
-  return from_lanes(e, inst->type, lanes);
+  return vir_llvm_from_lanes(e, lanes, inst->type->lanes);
 }
 
 LLVMValueRef vir_emit_vector_op(const vir_emitter *e, const vir_value *inst) {

@@ -8,20 +8,20 @@ typedef struct owner {
   vir_arena arena;
 } owner;
 
-vir_arena *vir_spirv_new(vir_spirv **out, vir_context *context) {
+vir_spirv *vir_spirv_new(vir_context *context) {
   owner *o = malloc(sizeof *o);
   if (!o)
     vir_fail_memory(context);
   *o = (owner){.arena.context = context};
-  *out = &o->spirv;
-  return &o->arena;
+  return &o->spirv;
 }
 
+vir_arena *vir_spirv_arena(vir_spirv *spirv) { return &((owner *)spirv)->arena; }
 vir_context *vir_spirv_context(const vir_spirv *spirv) { return ((const owner *)spirv)->arena.context; }
 
 void vir_spirv_free(vir_spirv *spirv) {
   if (spirv)
-    vir_arena_free(&((owner *)spirv)->arena);
+    vir_arena_free(vir_spirv_arena(spirv));
   free(spirv);
 }
 
@@ -149,7 +149,7 @@ static void add_kernel(reflector *r, const vir_func *func, vir_spirv_kernel kern
 void vir_reflect(vir_spirv *spirv, const vir_module *module, const vir_target *target, vir_kernel_emitter emit,
                  void *data) {
   vir_refuse_foreign(module);
-  reflector r = {.arena = &((owner *)spirv)->arena, .source = module->source};
+  reflector r = {.arena = vir_spirv_arena(spirv), .source = module->source};
   VIR_EACH_FUNC(func, module) {
     if (func->kind == VIR_PROGRAM) {
       VIR_PUSH(r.arena, r.programs, reflect_program(&r, func));

@@ -6,9 +6,9 @@
 #include "ir/target.h"
 #include "vir/spirv.h"
 
-/* Stores an empty one in *out, and returns the arena for all that it points to. */
-vir_arena *vir_spirv_new(vir_spirv **out, vir_context *context);
-
+/* Returns an empty one. All that it comes to point to lies in its arena. */
+vir_spirv *vir_spirv_new(vir_context *context);
+vir_arena *vir_spirv_arena(vir_spirv *spirv);
 vir_context *vir_spirv_context(const vir_spirv *spirv);
 
 /* Emits a kernel, and tells its bindings, its fields and its memory. It numbers the traps of a module from 1, in the

@@ -17,10 +17,11 @@ static void emit(void *data) {
     vir_fail(context, VIR_ERROR_TARGET,
              "target '%s' does not take SPIR-V for Vulkan\nnote: use one such as 'vulkan1.3'",
              em->target ? em->target->name : "cpu");
-  spv_unit unit = {.binary = vir_spv_begin(context, em->target), .arena = vir_spirv_new(em->out, context)};
-  vir_reflect(*em->out, em->module, em->target, emit_kernel, &unit);
-  if ((*em->out)->kernel_count)
-    vir_spv_finish(&unit.binary, *em->out, unit.arena);
+  vir_spirv *spirv = *em->out = vir_spirv_new(context);
+  spv_unit unit = {.binary = vir_spv_begin(context, em->target), .arena = vir_spirv_arena(spirv)};
+  vir_reflect(spirv, em->module, em->target, emit_kernel, &unit);
+  if (spirv->kernel_count)
+    vir_spv_finish(&unit.binary, spirv, unit.arena);
 }
 
 vir_status vir_emit_spirv(vir_spirv **out, const vir_module *module, const vir_target *target) {

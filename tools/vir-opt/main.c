@@ -19,8 +19,8 @@ static const char help[] =
     "\n"
     "  -o FILE               write to FILE instead of standard output\n"
     "  --passes=A,B,...      run these passes in order; 'pipeline' is all that the target needs\n"
-    "  --target=T            cpu (this machine, the default), cpu:MODEL as in cpu:znver3, or vulkan1.1\n"
-    "                        to vulkan1.4; +NAME adds a capability and -NAME takes one away\n"
+    "  --target=T            cpu (this machine, the default), cpu:MODEL as in cpu:znver3, vulkan1.1 to\n"
+    "                        vulkan1.4, or opencl; +NAME adds a capability and -NAME takes one away\n"
     "  --native-dots         make check-dot refuse a dot product that the target has no instruction for\n"
     "  --emit=FORM           vir (text, the default), llvm, asm, obj, spirv or spirv-text; all but vir\n"
     "                        run the pipeline after --passes\n"
@@ -115,10 +115,20 @@ static void observe_pass(const char *pass, const vir_module *module, double seco
   }
 }
 
+static vir_status make_spirv(vir_spirv **out, const vir_module *module, const vir_target *target) {
+  if (!vir_target_is_opencl(target))
+    return vir_emit_spirv(out, module, target);
+#ifdef VIR_WITH_LLVM
+  return vir_emit_opencl(out, module, target, NULL);
+#else
+  tool_fail_without_llvm("SPIR-V for OpenCL");
+#endif
+}
+
 static vir_status emit_spirv(vir_context *context, const vir_module *module, options *o, const vir_target *target,
                              bytes *output) {
   vir_spirv *spirv = NULL;
-  vir_status status = vir_emit_spirv(&spirv, module, target);
+  vir_status status = make_spirv(&spirv, module, target);
   if (status != VIR_OK)
     return status;
   if (spirv->word_count == 0)
