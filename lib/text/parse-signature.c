@@ -221,7 +221,10 @@ void vir_parse_func_attributes(vir_lexer *lexer, vir_func *func) {
     case WORKGROUP: parse_extent(lexer, func->workgroup); break;
     case MAX_GRID: parse_extent(lexer, func->max_grid); break;
     case MIN_LANES: func->min_lanes = number_argument(lexer, UINT32_MAX); break;
-    case NOMINAL: parse_extent(lexer, func->nominal); break;
+    case NOMINAL:
+      func->nominal[1] = func->nominal[2] = 1;
+      parse_extent(lexer, func->nominal);
+      break;
     case GRAIN: func->grain = number_argument(lexer, UINT32_MAX); break;
     case SERIAL: func->serial = true; break;
     default: func->float_mode = parse_float_mode(lexer); break;

@@ -104,7 +104,7 @@ static vir_value *access_two_words(vir_builder *b, const vir_value *access) {
   if (is_atomic(access)) {
     const storage *s = b->data;
     const vir_capability_info *lacking =
-        vir_find_capability(VIR_SPIRV, vir_target_is_cpu(s->target) ? VIR_CAP_INT64 : VIR_CAP_ATOMIC64);
+        vir_find_capability(s->target->architecture, vir_target_is_cpu(s->target) ? VIR_CAP_INT64 : VIR_CAP_ATOMIC64);
     vir_fail_at(&b->func->module->source, access->loc, VIR_ERROR_TARGET,
                 "'%s' of %s needs %s, which target '%s' lacks: two words cannot change in one step\n"
                 "note: add '+%s' to the target if the device has it, or use a buffer of 32-bit integers",

@@ -1,12 +1,14 @@
-/* vir-test-random: looks for a difference between the interpreter, the passes and the CPU device.
+/* vir-test-random: looks for a difference between the interpreter, the passes and a device.
  *
  *   --seed N --count M   try the M kernels from seed N on
  *   --each-pass          interpret after every pass, to name the first that is wrong
+ *   --vulkan TARGET      try the Vulkan device with this target, in place of the CPU and its targets
  *   --print              print each kernel, and run nothing
  *   --kernel FILE        run this text, such as a printed kernel that has been cut down, on the seed's data */
 #include "trial.h"
 #include "vir/llvm.h"
 #include "vir/pass.h"
+#include "vir/vulkan.h"
 
 #include <getopt.h>
 #include <inttypes.h>
@@ -19,20 +21,21 @@ static const char *const target_names[] = {
     "cpu-gather",
     "cpu+maskedstore+scatter",
     "cpu-storage8-storage16",
+    "vulkan1.3+int8+int16+f64+storage8+storage16+atomic64+subgroup32+lanes=32",
     /* These lack int64. */
     "cpu-int8-int16-int64",
     "cpu-int8-int16-int64-storage8-storage16",
     "vulkan1.3+f64",
 };
-enum { TARGETS = COUNT(target_names), TARGETS_WITH_INT64 = 5, MOST_THREADS = 2, WAY_SIZE = 128 };
+enum { TARGETS = COUNT(target_names), TARGETS_WITH_INT64 = 6, MOST_THREADS = 2, WAY_SIZE = 128 };
 
 typedef struct tester {
   uint64_t first_seed, count;
   bool each_pass, print;
-  const char *kernel_file;
+  const char *kernel_file, *vulkan_target;
 
   vir_context *context;
-  vir_device *interpreter;
+  vir_device *interpreter, *vulkan;
   const vir_target *targets[TARGETS];
   vir_device *cpus[TARGETS][MOST_THREADS]; /* NULL where the host cannot run the target. */
   trial trial;
@@ -83,16 +86,20 @@ static bool check_cpu(tester *t, const vir_module *module, size_t target, unsign
 }
 
 /* Compiling takes most of the time. So each seed tries the host and one other target, with different threads. */
-static bool check_sample(tester *t) {
+static bool check_targets(tester *t, const vir_module *module) {
   size_t choices = t->trial.sample.has_wide_atomics ? TARGETS_WITH_INT64 : TARGETS;
   size_t other = 1 + t->trial.seed % (choices - 1);
   unsigned threads = 1 + t->trial.seed / 4 % MOST_THREADS;
+  return check_passes(t, 0) && check_passes(t, other) && check_cpu(t, module, 0, threads) &&
+         check_cpu(t, module, other, MOST_THREADS + 1 - threads);
+}
+
+static bool check_sample(tester *t) {
   vir_module *reference = NULL;
   vir_module *module = NULL;
   bool agrees = read_sample(&reference, t, t->trial.sample.has_math ? "expand-math" : "", NULL) &&
-                trial_set_expected(&t->trial, t->interpreter, reference) && check_passes(t, 0) &&
-                check_passes(t, other) && read_sample(&module, t, "", NULL) && check_cpu(t, module, 0, threads) &&
-                check_cpu(t, module, other, MOST_THREADS + 1 - threads);
+                trial_set_expected(&t->trial, t->interpreter, reference) && read_sample(&module, t, "", NULL) &&
+                (t->vulkan ? trial_compare(&t->trial, t->vulkan, module, t->vulkan_target) : check_targets(t, module));
   vir_module_free(module);
   vir_module_free(reference);
   return agrees;
@@ -126,6 +133,11 @@ static bool open_devices(tester *t) {
   t->context = vir_context_create(trial_note, &t->trial);
   if (!t->context || vir_device_open_interpreter(&t->interpreter, t->context) != VIR_OK)
     return false;
+  if (t->vulkan_target) {
+    vir_vulkan_options options = VIR_VULKAN_OPTIONS_INIT;
+    return vir_target_parse(&options.target, t->context, t->vulkan_target) == VIR_OK &&
+           vir_device_open_vulkan(&t->vulkan, t->context, &options) == VIR_OK;
+  }
   for (size_t i = 0; i < TARGETS; i++)
     if (vir_target_parse(&t->targets[i], t->context, target_names[i]) != VIR_OK || !open_cpus(t, i))
       return false;
@@ -136,6 +148,7 @@ static void close_devices(tester *t) {
   for (size_t i = 0; i < TARGETS; i++)
     for (size_t j = 0; j < MOST_THREADS; j++)
       vir_device_free(t->cpus[i][j]);
+  vir_device_free(t->vulkan);
   vir_device_free(t->interpreter);
   vir_context_free(t->context);
 }
@@ -168,10 +181,13 @@ static void print_all(const tester *t) {
 }
 
 static void parse_options(tester *t, int argc, char **argv) {
-  static const struct option known[] = {
-      {"seed", required_argument, NULL, 's'},   {"count", required_argument, NULL, 'n'},
-      {"each-pass", no_argument, NULL, 'e'},    {"print", no_argument, NULL, 'p'},
-      {"kernel", required_argument, NULL, 'k'}, {0}};
+  static const struct option known[] = {{"seed", required_argument, NULL, 's'},
+                                        {"count", required_argument, NULL, 'n'},
+                                        {"each-pass", no_argument, NULL, 'e'},
+                                        {"print", no_argument, NULL, 'p'},
+                                        {"kernel", required_argument, NULL, 'k'},
+                                        {"vulkan", required_argument, NULL, 'v'},
+                                        {0}};
   for (int option; (option = getopt_long(argc, argv, "", known, NULL)) != -1;) {
     switch (option) {
     case 's': t->first_seed = strtoull(optarg, NULL, 0); break;
@@ -179,6 +195,7 @@ static void parse_options(tester *t, int argc, char **argv) {
     case 'e': t->each_pass = true; break;
     case 'p': t->print = true; break;
     case 'k': t->kernel_file = optarg; break;
+    case 'v': t->vulkan_target = optarg; break;
     default: exit(2);
     }
   }
