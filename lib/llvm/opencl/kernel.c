@@ -3,7 +3,6 @@
 #include "spirv/opencl.h"
 #include "llvm/opencl/builtins.h"
 
-#include <spirv/unified1/spirv.h>
 #include <string.h>
 
 enum { GLOBAL_SPACE = 1, LOCAL_SPACE = 3, AXES = 3 };
@@ -175,16 +174,12 @@ static void declare_function(kernel_emitter *k) {
   LLVMSetFunctionCallConv(e->function, LLVMSPIRKERNELCallConv);
 }
 
-static void set_execution_modes(const vir_emitter *e) {
+static void require_workgroup(const vir_emitter *e) {
   static const char workgroup[] = "reqd_work_group_size";
   const uint32_t *size = e->func->workgroup;
   LLVMGlobalSetMetadata(e->function, LLVMGetMDKindIDInContext(e->context, workgroup, strlen(workgroup)),
                         LLVMValueAsMetadata(LLVMMDNodeInContext(
                             e->context, VIR_LLVM_ARGS(word(e, size[0]), word(e, size[1]), word(e, size[2])))));
-  if (!(e->func->float_mode & VIR_FLOAT_CONTRACT))
-    LLVMAddNamedMetadataOperand(
-        e->unit->module, "spirv.ExecutionMode",
-        LLVMMDNodeInContext(e->context, VIR_LLVM_ARGS(e->function, word(e, SpvExecutionModeContractionOff))));
 }
 
 void vir_emit_kernel(vir_unit *unit, const vir_func *kernel, const vir_spirv_kernel *layout) {
@@ -192,7 +187,7 @@ void vir_emit_kernel(vir_unit *unit, const vir_func *kernel, const vir_spirv_ker
       .e = vir_llvm_emitter(unit, kernel, emit_own_op), .layout = layout, .trap_count = &unit->trap_count};
   vir_emitter *e = &k.e;
   declare_function(&k);
-  set_execution_modes(e);
+  require_workgroup(e);
   vir_llvm_enter(e, vir_llvm_block(e, "entry"));
   for (size_t i = 0; i < layout->binding_count; i++)
     read_binding(&k, layout->bindings[i]);

@@ -80,6 +80,14 @@ static void emit(void *data) {
   list_declarations(spirv);
 }
 
+/* The translator sets this for all kernels of a module, or for none. */
+static bool may_contract(const vir_module *module) {
+  VIR_EACH_FUNC(func, module)
+    if (func->kind == VIR_KERNEL && !(func->float_mode & VIR_FLOAT_CONTRACT))
+      return false;
+  return true;
+}
+
 static const char *choose_translator(const vir_opencl_options *given) {
   vir_opencl_options options = VIR_OPENCL_OPTIONS_INIT;
   vir_read_versioned(&options, sizeof options, given);
@@ -90,7 +98,7 @@ static const char *choose_translator(const vir_opencl_options *given) {
 vir_status vir_emit_opencl(vir_spirv **out, const vir_module *module, const vir_target *target,
                            const vir_opencl_options *options) {
   emission em = {.unit = {.source = module, .target = target},
-                 .translator = {.context = module->context, .program = choose_translator(options)}};
+                 .translator = {module->context, choose_translator(options), .may_contract = may_contract(module)}};
   vir_status status = vir_try(module->context, emit, &em);
   *out = NULL;
   if (status == VIR_OK) {

@@ -35,9 +35,11 @@ void vir_translator_close(vir_translator *t) {
 
 /* Returns the status of waitpid. */
 static int run(const vir_translator *t) {
+  const char *contraction = t->may_contract ? "--spirv-fp-contract=fast" : "--spirv-fp-contract=off";
   /* Every OpenCL that takes SPIR-V takes 1.0. */
   const char *arguments[] = {
-      t->program, "--spirv-max-version=1.0", "--spirv-ext=+SPV_KHR_integer_dot_product", "-o", "-", "-", NULL};
+      t->program, "--spirv-max-version=1.0", "--spirv-ext=+SPV_KHR_integer_dot_product", contraction, "-o", "-", "-",
+      NULL};
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   int error = 0;

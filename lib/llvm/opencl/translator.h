@@ -5,10 +5,11 @@
 
 #include "support/context.h"
 
-/* Starts with its first two fields. It holds files, so close it outside the vir_try that uses it. */
+/* Starts with its first three fields. It holds files, so close it outside the vir_try that uses it. */
 typedef struct vir_translator {
   vir_context *context;
   const char *program; /* A path, or a name on the PATH. */
+  bool may_contract;   /* Otherwise each entry point forbids it, which SPIR-V for OpenCL allows by default. */
   /* Its standard streams are files in memory, so that neither side waits for the other and no pipe can break. */
   int streams[3];
   int stream_count;
