@@ -1,5 +1,5 @@
-/* lower-flush: takes the flush mode off a function that computes in f64, and flushes its f32 values op by op instead.
- * The mode is for f32 alone, but a CPU's switch for it covers f64 too. */
+/* lower-flush: takes the flush mode off a function for which the target has no such mode, and flushes its f32 values op
+ * by op instead. The mode is for f32 alone, but a CPU's switch for it covers f64 too. A GPU may have no switch. */
 #include "passes/flush.h"
 #include "passes/pass.h"
 
@@ -80,12 +80,16 @@ static void find_f64(const vir_value *inst, void *data) {
   s->computes_in_f64 |= computes_in(inst, &vir_f64);
 }
 
-static void run(vir_func *func, const vir_target *target) {
-  (void)target;
+static bool lacks_mode(const vir_func *func, const vir_target *target) {
   search s = {func, false};
-  if (func->float_mode & VIR_FLOAT_FLUSH)
-    vir_walk(func->body->region, find_f64, &s);
-  if (!s.computes_in_f64)
+  vir_walk(func->body->region, find_f64, &s);
+  if (vir_target_is_cpu(target))
+    return s.computes_in_f64;
+  return vir_target_has(target, VIR_CAP_DENORM32) && !vir_target_has(target, VIR_CAP_FLUSH32);
+}
+
+static void run(vir_func *func, const vir_target *target) {
+  if (!(func->float_mode & VIR_FLOAT_FLUSH) || !lacks_mode(func, target))
     return;
   vir_rewrite(func, flush_inst, NULL);
   func->float_mode &= ~(unsigned)VIR_FLOAT_FLUSH;
@@ -93,7 +97,7 @@ static void run(vir_func *func, const vir_target *target) {
 
 const vir_pass vir_pass_lower_flush = {
     .name = "lower-flush",
-    .summary = "Flushes f32 subnormals op by op in a function that also computes in f64",
+    .summary = "Flushes f32 subnormals op by op where the target has no mode for it",
     .kinds = VIR_ON_KERNELS | VIR_ON_TASKS,
     .run = run,
 };

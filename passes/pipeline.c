@@ -55,6 +55,7 @@ static const vir_pass *const spirv_pipeline[] = {
     LOWER_SOURCE,
     &vir_pass_expand_math,
     &vir_pass_legalize_types,
+    &vir_pass_lower_flush,
     CLEAN_UP,
     &vir_pass_trim_grid,
     &vir_pass_unroll,

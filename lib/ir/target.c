@@ -41,7 +41,7 @@ static const vir_target targets[] = {
     {CPU("neoverse-n2"), NEON(VIR_CAP_DOTPROD | VIR_CAP_I8MM)},
     {CPU("neoverse-v1"), NEON(VIR_CAP_DOTPROD | VIR_CAP_I8MM)},
     {CPU("neoverse-v2"), NEON(VIR_CAP_DOTPROD | VIR_CAP_I8MM)},
-    {"opencl", NULL, VIR_SPIR64, 0, 0, CPU_TYPES & ~VIR_CAP_F64, false, 0, {256, 32768, 1024}},
+    {"opencl", NULL, VIR_SPIR64, 0, 0, (CPU_TYPES & ~VIR_CAP_F64) | VIR_CAP_DENORM32, false, 0, {256, 32768, 1024}},
     {VULKAN(1, 128, 128)},
     {VULKAN(2, 128, 128)},
     {VULKAN(3, 128, 128)},
@@ -84,7 +84,7 @@ static const vir_capability_info capability_infos[] = {
     {VIR_CAP_SUBGROUP32, "subgroup32", "GroupNonUniform", SPIRV, 0},
     {VIR_CAP_IEEE, "ieee", "SignedZeroInfNanPreserve", SPIRV, 0},
     {VIR_CAP_DENORM16, "denorm16", "DenormPreserve", SPIRV, 0},
-    {VIR_CAP_DENORM32, "denorm32", "DenormPreserve", SPIRV, 0},
+    {VIR_CAP_DENORM32, "denorm32", "DenormPreserve", GPUS, 0},
     {VIR_CAP_DENORM64, "denorm64", "DenormPreserve", SPIRV, 0},
     {VIR_CAP_FLUSH32, "flush32", "DenormFlushToZero", SPIRV, 0},
 };
