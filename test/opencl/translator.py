@@ -1,0 +1,40 @@
+# A translator that is missing or fails gets one error and status 1, and no output is written.
+# RUN: rm -rf %t && mkdir %t && cd %t && %python %s %root/examples/saxpy.vir
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+VIR_OPT = shutil.which("vir-opt")
+
+
+def emit(**environment):
+    command = [VIR_OPT, sys.argv[1], "--target=opencl", "--emit=spirv", "-o", "out.spv"]
+    return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, check=False)
+
+
+def script(body):
+    path = Path("a translator; $(of ours)")
+    path.write_text(f"#!/bin/sh\n{body}\n")
+    path.chmod(0o755)
+    return f"./{path}"
+
+
+def refused(message, **environment):
+    done = emit(**environment)
+    assert done.returncode == 1 and message in done.stderr and done.stderr.count("error:") == 1, done
+    assert not Path("out.spv").exists()
+
+
+refused("cannot run the SPIR-V translator 'llvm-spirv': No such file", PATH=os.getcwd())
+refused("cannot run the SPIR-V translator './absent'", VIR_LLVM_SPIRV="./absent")
+refused("failed with status 3: too new", VIR_LLVM_SPIRV=script("echo too new >&2; exit 3"))
+refused("was ended by signal 9", VIR_LLVM_SPIRV=script("kill -9 $$"))
+refused("wrote no SPIR-V", VIR_LLVM_SPIRV=script("true"))
+refused("wrote no SPIR-V", VIR_LLVM_SPIRV=script("cat"))
+refused("<the translator's output>:+0x14", VIR_LLVM_SPIRV=script('llvm-spirv "$@" | head -c 24'))
+
+assert emit(VIR_LLVM_SPIRV=script('exec llvm-spirv "$@"')).returncode == 0
+assert Path("out.spv").read_bytes().startswith(b"\x03\x02\x23\x07")
