@@ -66,6 +66,7 @@ static const vir_pass *const spirv_pipeline[] = {
     &vir_pass_clear_shared,
     &vir_pass_lower_subgroups,
     &vir_pass_fit_workgroup,
+    &vir_pass_fuse_groups,
 
     /* A guard wherever SPIR-V leaves the result open. */
     &vir_pass_lower_ops,

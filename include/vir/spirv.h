@@ -6,8 +6,8 @@
  *    bytes, and its range is its size rounded up to a multiple of 4. Any buffer may stand for an empty one. The code
  *    checks its own bounds, so it needs no robust buffer access.
  * 2. Fill the argument block from `fields`. It is the push constants, unless it is among the bindings.
- * 3. Cut the grid to `max_grid`, and dispatch one Vulkan workgroup for each that is left. A grid may be cut into
- * several dispatches, each with its own VIR_SPIRV_FIRST_GROUP. */
+ * 3. Divide the grid along x by `fused`, rounding up, cut it to `max_grid`, and dispatch one Vulkan workgroup for each
+ *    that is left. These may be cut into several dispatches, each with its own VIR_SPIRV_FIRST_GROUP. */
 #ifndef VIR_SPIRV_H
 #define VIR_SPIRV_H
 
@@ -34,7 +34,7 @@ typedef struct vir_spirv_binding {
 typedef enum vir_spirv_field_kind {
   VIR_SPIRV_SCALAR,      /* The bits of a scalar parameter, with zeros above them. */
   VIR_SPIRV_BUFFER_SIZE, /* The exact bytes of a buffer parameter. */
-  VIR_SPIRV_GRID_SIZE,   /* The workgroups of the whole grid along an axis, before it is cut to `max_grid`. */
+  VIR_SPIRV_GRID_SIZE,   /* The workgroups of the whole grid along an axis, before step 3. */
   VIR_SPIRV_FIRST_GROUP, /* Where in the grid this dispatch starts, along an axis. */
 } vir_spirv_field_kind;
 
@@ -62,6 +62,7 @@ typedef struct vir_spirv_kernel {
   vir_spirv_signature signature;
   uint32_t local_size[3];    /* The invocations of a workgroup, as the entry point declares them. */
   uint32_t workgroup[3];     /* The lanes of the grid that a workgroup covers. */
+  uint32_t fused;            /* The workgroups along x that one of Vulkan does. It is 1 unless the target has "fuse". */
   uint32_t max_grid[3];      /* Workgroups from these ids on must not run. 0 is no bound. */
   bool needs_full_subgroups; /* The pipeline must require full subgroups, of 32 invocations. */
   uint32_t shared_size;      /* Bytes of workgroup memory. */

@@ -33,7 +33,7 @@ static vir_knowledge *knowledge(vir_ranges *r, const vir_value *value) {
 static vir_range id_range(const vir_func *func, const vir_value *inst) {
   uint64_t size = VIR_MAX(func->workgroup[inst->imm], 1);
   uint64_t most_launched = VIR_MAX_GRID_LANES / VIR_MAX(vir_nominal_size(func, (int)inst->imm), 1);
-  uint64_t groups = func->max_grid[inst->imm] ? VIR_MIN(func->max_grid[inst->imm], most_launched) : most_launched;
+  uint64_t groups = vir_running_groups(func, (int)inst->imm, (uint32_t)most_launched);
   bool starts_span = func->kind == VIR_TASK && inst->imm == 0;
   switch (inst->op) {
   case VIR_OP_LOCAL_ID: return (vir_range){0, size - 1, 0};

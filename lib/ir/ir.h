@@ -146,8 +146,9 @@ struct vir_func {
   uint32_t max_grid[3]; /* Workgroups from this id on do not run. 0 is no bound. */
   uint32_t min_lanes;   /* An inferred grid has at least this many lanes. */
   uint32_t nominal[3];  /* The workgroup as it was before a pass resized it, or zeros. */
-  uint32_t grain;       /* Of a task: each span starts at a multiple of it. */
-  bool serial;          /* Of a task: its spans must run one after another. */
+  uint32_t fused; /* Each workgroup stands for this many of the grid along x. Ids and max_grid count those that run. */
+  uint32_t grain; /* Of a task: each span starts at a multiple of it. */
+  bool serial;    /* Of a task: its spans must run one after another. */
   unsigned float_mode;
 
   vir_body *body;
@@ -192,6 +193,12 @@ static inline uint32_t vir_workgroup_lanes(const vir_func *func) {
 /* The workgroup size by which grids are inferred and limited. */
 static inline uint32_t vir_nominal_size(const vir_func *func, int axis) {
   return func->nominal[axis] ? func->nominal[axis] : func->workgroup[axis];
+}
+
+/* The workgroups that run along an axis, where the grid has `count`. */
+static inline uint32_t vir_running_groups(const vir_func *func, int axis, uint32_t count) {
+  uint32_t groups = axis == 0 && count ? (count - 1) / func->fused + 1 : count;
+  return func->max_grid[axis] ? VIR_MIN(groups, func->max_grid[axis]) : groups;
 }
 
 /* For a pass that has other lanes do the same work. The grid stays as it is. */

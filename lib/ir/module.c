@@ -57,6 +57,7 @@ vir_func *vir_func_new(vir_module *module, vir_func_kind kind, const char *name,
                      .name = vir_format(&module->arena, "%s", name),
                      .loc = loc,
                      .workgroup = {1, 1, 1},
+                     .fused = 1,
                      .grain = 1};
   *(module->last ? &module->last->next : &module->first) = func;
   module->last = func;

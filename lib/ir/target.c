@@ -87,6 +87,7 @@ static const vir_capability_info capability_infos[] = {
     {VIR_CAP_DENORM32, "denorm32", "DenormPreserve", GPUS, 0},
     {VIR_CAP_DENORM64, "denorm64", "DenormPreserve", SPIRV, 0},
     {VIR_CAP_FLUSH32, "flush32", "DenormFlushToZero", SPIRV, 0},
+    {VIR_CAP_FUSE, "fuse", "fused workgroups", SPIRV, 0},
 };
 
 static const struct {

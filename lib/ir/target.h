@@ -57,6 +57,8 @@ typedef uint64_t vir_capabilities;
 #define VIR_CAP_DENORM32 VIR_CAP(32)
 #define VIR_CAP_DENORM64 VIR_CAP(33)
 #define VIR_CAP_FLUSH32 VIR_CAP(34)
+/* The host dispatches fewer workgroups for a kernel that is `fused`. */
+#define VIR_CAP_FUSE VIR_CAP(35)
 
 enum {
   VIR_CAPS_VNNI = VIR_CAP_AVX_VNNI | VIR_CAP_AVX512_VNNI,

@@ -170,6 +170,8 @@ static void verify_signature(const vir_func *func) {
   verify_workgroup(func, func->workgroup);
   if (func->nominal[0] || func->nominal[1] || func->nominal[2])
     verify_workgroup(func, func->nominal);
+  if (func->fused == 0)
+    VIR_REFUSE(func, func, "a workgroup of '%s' stands for 0 of the grid; 'fused' must be at least 1", func->name);
   if (func->grain == 0 || func->grain > VIR_MAX_WORKGROUP)
     VIR_REFUSE(func, func, "the grain of '%s' is %u; it must be 1 to %d", func->name, func->grain, VIR_MAX_WORKGROUP);
   vir_map names = {0};

@@ -10,7 +10,7 @@ typedef struct vir_launch {
   const vir_func *kernel; /* A kernel or a task. */
   const vir_argument *arguments;
   uint32_t grid[3];   /* As launched, which is what grid_size gives. */
-  uint32_t groups[3]; /* The workgroups to run: the grid cut to the kernel's max_grid. None is 0. */
+  uint32_t groups[3]; /* The workgroups to run: see vir_running_groups. None is 0. */
 } vir_launch;
 
 /* One item of a sequence. Its memory is the host's or the device's. */

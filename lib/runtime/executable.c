@@ -85,7 +85,7 @@ static void launch_kernel(const invocation *call, const vir_func *kernel, const 
       vir_fail_at(&kernel->module->source, loc, VIR_ERROR_INPUT,
                   "the grid of '%s' has %u workgroups of %u lanes along %c; the limit is %u lanes", kernel->name,
                   groups, vir_nominal_size(kernel, axis), "xyz"[axis], VIR_MAX_GRID_LANES);
-    launch.groups[axis] = kernel->max_grid[axis] ? VIR_MIN(groups, kernel->max_grid[axis]) : groups;
+    launch.groups[axis] = vir_running_groups(kernel, axis, groups);
   }
   call->launcher->launch(call->executable, &launch, call->launcher->data);
 }

@@ -151,6 +151,7 @@ static void print_kernel(printer *p, const vir_spirv_kernel *kernel) {
   print_signature(p, &kernel->signature);
   extent(p, "local_size", kernel->local_size);
   extent(p, "workgroup", kernel->workgroup);
+  number(p, "fused", kernel->fused);
   extent(p, "max_grid", kernel->max_grid);
   truth(p, "needs_full_subgroups", kernel->needs_full_subgroups);
   number(p, "shared_size", kernel->shared_size);

@@ -142,6 +142,7 @@ static void add_kernel(reflector *r, const vir_func *func, vir_spirv_kernel kern
     kernel.workgroup[axis] = vir_nominal_size(func, axis);
     kernel.max_grid[axis] = func->max_grid[axis];
   }
+  kernel.fused = func->fused;
   vir_walk(func->body->region, add_trap, r);
   VIR_PUSH(r->arena, r->kernels, kernel);
 }

@@ -214,8 +214,8 @@ static unsigned parse_float_mode(vir_lexer *lexer) {
 }
 
 void vir_parse_func_attributes(vir_lexer *lexer, vir_func *func) {
-  enum { WORKGROUP, MAX_GRID, MIN_LANES, NOMINAL, GRAIN, SERIAL, FLOAT };
-  vir_keywords names = KEYWORDS("workgroup", "max_grid", "min_lanes", "nominal", "grain", "serial", "float");
+  enum { WORKGROUP, MAX_GRID, MIN_LANES, NOMINAL, FUSED, GRAIN, SERIAL, FLOAT };
+  vir_keywords names = KEYWORDS("workgroup", "max_grid", "min_lanes", "nominal", "fused", "grain", "serial", "float");
   for (unsigned seen = 0; lexer->token.kind == VIR_TOKEN_WORD;) {
     switch (take_attribute(lexer, names, &seen)) {
     case WORKGROUP: parse_extent(lexer, func->workgroup); break;
@@ -225,6 +225,7 @@ void vir_parse_func_attributes(vir_lexer *lexer, vir_func *func) {
       func->nominal[1] = func->nominal[2] = 1;
       parse_extent(lexer, func->nominal);
       break;
+    case FUSED: func->fused = number_argument(lexer, UINT32_MAX); break;
     case GRAIN: func->grain = number_argument(lexer, UINT32_MAX); break;
     case SERIAL: func->serial = true; break;
     default: func->float_mode = parse_float_mode(lexer); break;

@@ -303,6 +303,8 @@ static void print_func_attributes(printer *p, const vir_func *func) {
     print(p, " min_lanes(%u)", func->min_lanes);
   if (func->nominal[0] || func->nominal[1] || func->nominal[2])
     print_workgroup(p, "nominal", func->nominal);
+  if (func->fused != 1)
+    print(p, " fused(%u)", func->fused);
   if (func->kind == VIR_TASK || func->grain != 1)
     print(p, " grain(%u)", func->grain);
   if (func->serial)

@@ -172,7 +172,7 @@ vir_target vir_vk_target_of(const vir_vk *vk, const vir_vk_adapter *adapter) {
   target.limits[VIR_LIMIT_SHARED] = limits->maxComputeSharedMemorySize;
   target.limits[VIR_LIMIT_PUSH] = limits->maxPushConstantsSize;
 
-  target.capabilities = featured_capabilities(&q);
+  target.capabilities = featured_capabilities(&q) | VIR_CAP_FUSE;
   target.capabilities |= float_capabilities(&q, &target);
   if (!has_subgroups_of_32(&q, target.limits[VIR_LIMIT_LANES]))
     target.capabilities &= ~VIR_CAP_SUBGROUP32;
