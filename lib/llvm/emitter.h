@@ -44,7 +44,8 @@ void vir_llvm_enter(const vir_emitter *e, LLVMBasicBlockRef block);
 LLVMTypeRef vir_llvm_type(const vir_emitter *e, const vir_type *type);
 /* A constant with `bits` in each lane. */
 LLVMValueRef vir_llvm_const(const vir_emitter *e, const vir_type *type, uint64_t bits);
-LLVMValueRef vir_llvm_splat(const vir_emitter *e, const vir_type *type, LLVMValueRef x);
+LLVMValueRef vir_llvm_splat(const vir_emitter *e, LLVMValueRef x, unsigned lanes);
+LLVMValueRef vir_llvm_select(const vir_emitter *e, LLVMValueRef condition, LLVMValueRef yes, LLVMValueRef no);
 LLVMValueRef vir_llvm_value(const vir_emitter *e, const vir_value *value);
 static inline LLVMValueRef vir_llvm_arg(const vir_emitter *e, const vir_value *inst, uint32_t index) {
   return vir_llvm_value(e, vir_arg(inst, index));

@@ -48,10 +48,6 @@ static int class_of(const vir_type *type) {
   return vir_lane_type(type)->is_signed ? SIGNED : UNSIGNED;
 }
 
-static LLVMValueRef choose(const vir_emitter *e, LLVMValueRef condition, LLVMValueRef yes, LLVMValueRef no) {
-  return LLVMBuildSelect(e->builder, condition, yes, no, "");
-}
-
 static LLVMValueRef compare(const vir_emitter *e, vir_op op, const vir_type *type, LLVMValueRef x, LLVMValueRef y) {
   if (vir_is_float(type))
     return LLVMBuildFCmp(e->builder, predicates[op].real, x, y, "");
@@ -64,13 +60,13 @@ static LLVMValueRef divide(const vir_emitter *e, bool is_rem, const vir_type *ty
   LLVMValueRef by_zero = compare(e, VIR_OP_EQ, type, y, vir_llvm_const(e, type, 0));
   LLVMValueRef by_minus_one = compare(e, VIR_OP_EQ, type, y, ones);
   LLVMValueRef would_fault = is_signed ? LLVMBuildOr(e->builder, by_zero, by_minus_one, "") : by_zero;
-  LLVMValueRef divisor = choose(e, would_fault, vir_llvm_const(e, type, 1), y);
+  LLVMValueRef divisor = vir_llvm_select(e, would_fault, vir_llvm_const(e, type, 1), y);
   if (is_rem)
     return LLVMBuildBinOp(e->builder, is_signed ? LLVMSRem : LLVMURem, x, divisor, "");
   LLVMValueRef quotient = LLVMBuildBinOp(e->builder, is_signed ? LLVMSDiv : LLVMUDiv, x, divisor, "");
   if (is_signed)
-    quotient = choose(e, by_minus_one, LLVMBuildNeg(e->builder, x, ""), quotient);
-  return choose(e, by_zero, ones, quotient);
+    quotient = vir_llvm_select(e, by_minus_one, LLVMBuildNeg(e->builder, x, ""), quotient);
+  return vir_llvm_select(e, by_zero, ones, quotient);
 }
 
 static LLVMValueRef multiply_high(const vir_emitter *e, const vir_type *type, LLVMValueRef x, LLVMValueRef y) {
@@ -93,8 +89,8 @@ static LLVMValueRef shift(const vir_emitter *e, vir_op op, const vir_type *type,
 /* Not llvm.minnum, which may answer a signalling NaN with a NaN. */
 static LLVMValueRef float_extremum(const vir_emitter *e, vir_op op, const vir_type *type, LLVMValueRef x,
                                    LLVMValueRef y) {
-  LLVMValueRef best = choose(e, compare(e, op == VIR_OP_MIN ? VIR_OP_LT : VIR_OP_GT, type, y, x), y, x);
-  return choose(e, LLVMBuildFCmp(e->builder, LLVMRealUNO, x, x, ""), y, best);
+  LLVMValueRef best = vir_llvm_select(e, compare(e, op == VIR_OP_MIN ? VIR_OP_LT : VIR_OP_GT, type, y, x), y, x);
+  return vir_llvm_select(e, LLVMBuildFCmp(e->builder, LLVMRealUNO, x, x, ""), y, best);
 }
 
 /* Not llvm.fptosi.sat, which x86 does one lane at a time. */
@@ -104,9 +100,11 @@ static LLVMValueRef float_to_int(const vir_emitter *e, const vir_type *from, con
   LLVMValueRef upper = vir_llvm_const(e, from, vir_float_bits(from, past_greatest));
   LLVMValueRef lower = vir_llvm_const(e, from, vir_float_bits(from, is_signed ? -past_greatest : 0));
   LLVMValueRef value = LLVMBuildCast(e->builder, is_signed ? LLVMFPToSI : LLVMFPToUI, x, vir_llvm_type(e, to), "");
-  value = choose(e, compare(e, VIR_OP_GE, from, x, upper), vir_llvm_const(e, to, vir_identity(VIR_OP_MIN, to)), value);
-  value = choose(e, compare(e, VIR_OP_LE, from, x, lower), vir_llvm_const(e, to, vir_identity(VIR_OP_MAX, to)), value);
-  return choose(e, LLVMBuildFCmp(e->builder, LLVMRealUNO, x, x, ""), vir_llvm_const(e, to, 0), value);
+  value = vir_llvm_select(e, compare(e, VIR_OP_GE, from, x, upper), vir_llvm_const(e, to, vir_identity(VIR_OP_MIN, to)),
+                          value);
+  value = vir_llvm_select(e, compare(e, VIR_OP_LE, from, x, lower), vir_llvm_const(e, to, vir_identity(VIR_OP_MAX, to)),
+                          value);
+  return vir_llvm_select(e, LLVMBuildFCmp(e->builder, LLVMRealUNO, x, x, ""), vir_llvm_const(e, to, 0), value);
 }
 
 /* The intrinsic that truncates such floats to i32 and gives MIN for any that does not fit, or NULL. */
@@ -125,15 +123,15 @@ static LLVMValueRef to_i32(const vir_emitter *e, const vir_type *from, const vir
     return vir_llvm_call(e, x86_truncation(e, from, to), NULL, NULL, &x, 1);
   LLVMValueRef magnitude = vir_llvm_call(e, "llvm.fabs", LLVMTypeOf(x), NULL, &x, 1);
   LLVMValueRef fits = compare(e, VIR_OP_LT, from, magnitude, vir_llvm_const(e, from, vir_float_bits(from, 0x1p31)));
-  return choose(e, fits, LLVMBuildFPToSI(e->builder, x, vir_llvm_type(e, to), ""),
-                vir_llvm_const(e, to, (uint32_t)INT32_MIN));
+  return vir_llvm_select(e, fits, LLVMBuildFPToSI(e->builder, x, vir_llvm_type(e, to), ""),
+                         vir_llvm_const(e, to, (uint32_t)INT32_MIN));
 }
 
 /* MIN is right below the range, and its complement is right above. That saves two blends. */
 static LLVMValueRef mend_truncation(const vir_emitter *e, const vir_type *from, LLVMValueRef x, LLVMValueRef value) {
   LLVMValueRef is_above = compare(e, VIR_OP_GE, from, x, vir_llvm_const(e, from, vir_float_bits(from, 0x1p31)));
   value = LLVMBuildXor(e->builder, value, LLVMBuildSExt(e->builder, is_above, LLVMTypeOf(value), ""), "");
-  return choose(e, LLVMBuildFCmp(e->builder, LLVMRealUNO, x, x, ""), LLVMConstNull(LLVMTypeOf(value)), value);
+  return vir_llvm_select(e, LLVMBuildFCmp(e->builder, LLVMRealUNO, x, x, ""), LLVMConstNull(LLVMTypeOf(value)), value);
 }
 
 static LLVMValueRef convert(const vir_emitter *e, const vir_type *from, const vir_type *to, LLVMValueRef x) {
@@ -210,7 +208,7 @@ LLVMValueRef vir_llvm_lanewise(const vir_emitter *e, vir_op op, const vir_type *
   case VIR_OP_CTZ:
     return vir_llvm_call(e, op == VIR_OP_CLZ ? "llvm.ctlz" : "llvm.cttz", LLVMTypeOf(x), NULL,
                          VIR_LLVM_ARGS(x, never_poison));
-  case VIR_OP_SELECT: return choose(e, x, y, args[2]);
+  case VIR_OP_SELECT: return vir_llvm_select(e, x, y, args[2]);
   case VIR_OP_CONVERT: return convert(e, type, to, x);
   case VIR_OP_TO_I32: return to_i32(e, type, to, x);
   case VIR_OP_LOW_WORD: return word_at(e, to, x, 0);

@@ -50,9 +50,18 @@ void vir_llvm_add_attribute(const vir_emitter *e, LLVMValueRef function, const c
   LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, LLVMCreateEnumAttribute(e->context, kind, 0));
 }
 
-LLVMValueRef vir_llvm_splat(const vir_emitter *e, const vir_type *type, LLVMValueRef x) {
-  LLVMValueRef poison = LLVMGetPoison(vir_llvm_type(e, type));
-  LLVMValueRef zeros = LLVMConstNull(LLVMVectorType(vir_llvm_type(e, &vir_u32), type->lanes));
+LLVMValueRef vir_llvm_splat(const vir_emitter *e, LLVMValueRef x, unsigned lanes) {
+  LLVMValueRef poison = LLVMGetPoison(LLVMVectorType(LLVMTypeOf(x), lanes));
+  LLVMValueRef zeros = LLVMConstNull(LLVMVectorType(vir_llvm_type(e, &vir_u32), lanes));
   return LLVMBuildShuffleVector(
       e->builder, LLVMBuildInsertElement(e->builder, poison, x, vir_llvm_const(e, &vir_u32, 0), ""), poison, zeros, "");
+}
+
+static bool is_vector(LLVMValueRef x) { return LLVMGetTypeKind(LLVMTypeOf(x)) == LLVMVectorTypeKind; }
+
+LLVMValueRef vir_llvm_select(const vir_emitter *e, LLVMValueRef condition, LLVMValueRef yes, LLVMValueRef no) {
+  /* SPIR-V 1.0 selects only lane by lane. */
+  if (!vir_target_is_cpu(e->unit->target) && is_vector(yes) && !is_vector(condition))
+    condition = vir_llvm_splat(e, condition, LLVMGetVectorSize(LLVMTypeOf(yes)));
+  return LLVMBuildSelect(e->builder, condition, yes, no, "");
 }

@@ -14,8 +14,8 @@ LLVMValueRef vir_llvm_from_lanes(const vir_emitter *e, const LLVMValueRef *lanes
 static LLVMValueRef if_lane_exists(const vir_emitter *e, const vir_value *inst, LLVMValueRef value,
                                    LLVMValueRef otherwise) {
   LLVMValueRef count = vir_llvm_const(e, vir_arg(inst, 1)->type, vir_arg(inst, 0)->type->lanes);
-  return LLVMBuildSelect(e->builder, LLVMBuildICmp(e->builder, LLVMIntULT, vir_llvm_arg(e, inst, 1), count, ""), value,
-                         otherwise, "");
+  return vir_llvm_select(e, LLVMBuildICmp(e->builder, LLVMIntULT, vir_llvm_arg(e, inst, 1), count, ""), value,
+                         otherwise);
 }
 
 /* Lane by lane, since the order decides the rounding and the sign of a zero. */
@@ -56,7 +56,7 @@ LLVMValueRef vir_emit_vector_op(const vir_emitter *e, const vir_value *inst) {
   LLVMValueRef x = inst->args.count ? vir_llvm_arg(e, inst, 0) : NULL;
   LLVMValueRef zero = vir_llvm_const(e, inst->type, 0);
   switch (inst->op) {
-  case VIR_OP_SPLAT: return vir_llvm_splat(e, inst->type, x);
+  case VIR_OP_SPLAT: return vir_llvm_splat(e, x, inst->type->lanes);
   case VIR_OP_EXTRACT:
     return if_lane_exists(e, inst, LLVMBuildExtractElement(e->builder, x, vir_llvm_arg(e, inst, 1), ""), zero);
   case VIR_OP_INSERT:

@@ -76,15 +76,7 @@ static LLVMValueRef emit_report(kernel_emitter *k, const vir_value *inst) {
   return outcome;
 }
 
-/* SPIR-V 1.0 selects only lane by lane. */
-static LLVMValueRef emit_select(const vir_emitter *e, const vir_value *inst) {
-  LLVMValueRef condition = vir_llvm_arg(e, inst, 0);
-  if (vir_arg(inst, 0)->type->lanes < inst->type->lanes)
-    condition = vir_llvm_splat(e, vir_vector_type(e->func->module->context, &vir_bool, inst->type->lanes), condition);
-  return LLVMBuildSelect(e->builder, condition, vir_llvm_arg(e, inst, 1), vir_llvm_arg(e, inst, 2), "");
-}
-
-/* What LLVM has for these, the translator refuses or makes invalid SPIR-V of. */
+/* For an op that has no form which the translator takes. Otherwise NULL. */
 static const char *pass_that_removes(const vir_value *inst) {
   switch (inst->op) {
   case VIR_OP_CALL: return "inline";
@@ -112,7 +104,6 @@ static LLVMValueRef emit_own_op(vir_emitter *e, const vir_value *inst) {
   case VIR_OP_GRID_SIZE: return k->grid_size[inst->imm];
   case VIR_OP_BARRIER: return vir_spir_barrier(e);
   case VIR_OP_REPORT: return emit_report(k, inst);
-  case VIR_OP_SELECT: return emit_select(e, inst);
   case VIR_OP_MUL_HIGH: return vir_spir_mul_high(e, inst);
   default: return vir_is_dot(inst->op) ? vir_spir_dot(e, inst) : NULL;
   }
