@@ -59,6 +59,11 @@ static vir_value *sub_rules(match m) {
 static vir_value *mul_rules(match m) {
   if (vir_is_const(m.y) && vir_is_power_of_two(m.y->imm))
     return vir_shl(m.b, m.x, constant(m, vir_trailing_zeros(m.y->imm)));
+  /* (x * a + b) * c is x * (a * c) + b * c. A driver can take minutes over a long chain of these. */
+  if (vir_is_const(m.y) && is_with_const(m.x, VIR_OP_ADD) && is_with_const(vir_arg(m.x, 0), VIR_OP_MUL)) {
+    vir_value *scaled = vir_mul(m.b, vir_arg(m.x, 0), m.y);
+    return vir_add(m.b, scaled, vir_mul(m.b, vir_arg(m.x, 1), m.y));
+  }
   return merge_constants(m);
 }
 
