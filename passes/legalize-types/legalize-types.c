@@ -4,26 +4,8 @@
 #include "passes/legalize-types/retype.h"
 #include "passes/legalize-types/storage.h"
 
-typedef struct subject {
-  const vir_func *func;
-  const vir_target *target;
-} subject;
-
-static void refuse_f64(const vir_value *inst, void *data) {
-  const subject *s = data;
-  bool uses_f64 = vir_lane_type(inst->type) == &vir_f64;
-  for (uint32_t i = 0; i < inst->args.count; i++)
-    uses_f64 |= vir_lane_type(vir_arg(inst, i)->type) == &vir_f64;
-  if (uses_f64)
-    vir_fail_at(&s->func->module->source, inst->loc, VIR_ERROR_TARGET,
-                "'%s' of f64 needs Float64, which target '%s' lacks\n"
-                "note: add '+f64' to the target if the device has it, or compute in f32",
-                vir_ops[inst->op].name, s->target->name);
-}
-
 static void fit_to_device(vir_func *func, const vir_target *target) {
-  if (!vir_target_has(target, VIR_CAP_F64))
-    vir_walk(func->body->region, refuse_f64, &(subject){func, target});
+  vir_retype(func, target, &vir_hold_f64_as_bits);
   vir_access_by_words(func, target);
   vir_retype(func, target, &vir_hold_as_pairs);
   vir_widen_small_ops(func, target); /* The steps since have computed on bytes. */

@@ -52,6 +52,7 @@ static inline const vir_type *vir_with_lanes_of(const vir_retyper *r, const vir_
   return vir_vector_type(r->func->module->context, lane, like->lanes);
 }
 
-extern const vir_retype_step vir_split_vectors, vir_hold_narrow_as_bits, vir_hold_as_pairs, vir_hold_in_words;
+extern const vir_retype_step vir_split_vectors, vir_hold_narrow_as_bits, vir_hold_f64_as_bits, vir_hold_as_pairs,
+    vir_hold_in_words;
 
 #endif
