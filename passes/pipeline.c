@@ -73,6 +73,7 @@ static const vir_pass *const spirv_pipeline[] = {
     CLEAN_UP,
     &vir_pass_prove_bounds,
     &vir_pass_lower_access,
+    &vir_pass_pin_floats,
     NULL,
 };
 

@@ -60,6 +60,10 @@ typedef uint64_t vir_capabilities;
 /* The host dispatches fewer workgroups for a kernel that is `fused`. */
 #define VIR_CAP_FUSE VIR_CAP(35)
 
+/* The faults of a driver. A device adds its own to any target. */
+#define VIR_CAP_ZERO_DIV_BUG VIR_CAP(36) /* 0.0 / x gives 0 for every x, even with VIR_CAP_IEEE. */
+#define VIR_CAPS_BUGS VIR_CAP_ZERO_DIV_BUG
+
 enum {
   VIR_CAPS_VNNI = VIR_CAP_AVX_VNNI | VIR_CAP_AVX512_VNNI,
   /* Code that uses one of these does not run on a machine without it. */

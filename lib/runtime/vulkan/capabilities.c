@@ -72,6 +72,7 @@ static const feature features[] = {
 
 static const source float_controls =
     SOURCE(FLOAT_CONTROLS_PROPERTIES, FloatControlsProperties, "VK_KHR_shader_float_controls", 2);
+static const source driver = SOURCE(DRIVER_PROPERTIES, DriverProperties, "VK_KHR_driver_properties", 2);
 static const source subgroups = SOURCE(SUBGROUP_PROPERTIES, SubgroupProperties, NULL, 1);
 static const source subgroup_sizes =
     SOURCE(SUBGROUP_SIZE_CONTROL_PROPERTIES, SubgroupSizeControlProperties, "VK_EXT_subgroup_size_control", 3);
@@ -158,6 +159,11 @@ static vir_capabilities float_capabilities(const inquiry *q, const vir_target *t
   return found;
 }
 
+static vir_capabilities known_bugs(const inquiry *q) {
+  const VkPhysicalDeviceDriverProperties *p = properties_of(q, &driver);
+  return p->driverID == VK_DRIVER_ID_MESA_LLVMPIPE ? VIR_CAP_ZERO_DIV_BUG : 0;
+}
+
 vir_target vir_vk_target_of(const vir_vk *vk, const vir_vk_adapter *adapter) {
   vir_arena *scratch = &vk->context->scratch;
   vir_target target = vir_vulkan_target(VIR_MIN(vk->minor, VK_API_VERSION_MINOR(adapter->properties.apiVersion)));
@@ -172,7 +178,7 @@ vir_target vir_vk_target_of(const vir_vk *vk, const vir_vk_adapter *adapter) {
   target.limits[VIR_LIMIT_SHARED] = limits->maxComputeSharedMemorySize;
   target.limits[VIR_LIMIT_PUSH] = limits->maxPushConstantsSize;
 
-  target.capabilities = featured_capabilities(&q) | VIR_CAP_FUSE;
+  target.capabilities = featured_capabilities(&q) | known_bugs(&q) | VIR_CAP_FUSE;
   target.capabilities |= float_capabilities(&q, &target);
   if (!has_subgroups_of_32(&q, target.limits[VIR_LIMIT_LANES]))
     target.capabilities &= ~VIR_CAP_SUBGROUP32;
@@ -180,9 +186,10 @@ vir_target vir_vk_target_of(const vir_vk *vk, const vir_vk_adapter *adapter) {
   return target;
 }
 
-void vir_vk_need_target(const vir_vk *vk, const vir_vk_adapter *adapter, const vir_target *target) {
+vir_target vir_vk_adopt_target(const vir_vk *vk, const vir_vk_adapter *adapter, const vir_target *target) {
   vir_target own = vir_vk_target_of(vk, adapter);
-  const vir_capability_info *capability = vir_find_capability(VIR_SPIRV, target->capabilities & ~own.capabilities);
+  vir_capabilities lacking = target->capabilities & ~own.capabilities & ~VIR_CAPS_BUGS;
+  const vir_capability_info *capability = vir_find_capability(VIR_SPIRV, lacking);
   const char *lack = capability ? vir_format(&vk->context->scratch, "it lacks '%s'", capability->name) : NULL;
   for (size_t i = 0; i < VIR_LIMIT_COUNT; i++)
     if (target->limits[i] > own.limits[i])
@@ -192,6 +199,9 @@ void vir_vk_need_target(const vir_vk *vk, const vir_vk_adapter *adapter, const v
   if (lack)
     vir_fail(vk->context, VIR_ERROR_TARGET, "%s cannot run code for %s, as %s\nnote: it has %s",
              adapter->properties.deviceName, target->name, lack, own.name);
+  vir_target adopted = *target;
+  adopted.capabilities |= own.capabilities & VIR_CAPS_BUGS;
+  return adopted;
 }
 
 /* Enabling */

@@ -8,8 +8,8 @@
 /* All that the device can do in the instance's version. The name lies in scratch memory. */
 vir_target vir_vk_target_of(const vir_vk *vk, const vir_vk_adapter *adapter);
 
-/* Refuses a target that needs what the device lacks. */
-void vir_vk_need_target(const vir_vk *vk, const vir_vk_adapter *adapter, const vir_target *target);
+/* The target with the driver's known faults. One that needs what the device lacks is refused. */
+vir_target vir_vk_adopt_target(const vir_vk *vk, const vir_vk_adapter *adapter, const vir_target *target);
 
 /* Sets the features and extensions of `info` to the target's, in scratch memory. */
 void vir_vk_enable_target(const vir_vk *vk, VkDeviceCreateInfo *info, const vir_target *target);

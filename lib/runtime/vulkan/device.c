@@ -52,9 +52,8 @@ static void choose_adapter(vir_gpu *gpu, const vir_vulkan_options *options) {
     vir_fail(context, VIR_ERROR_TARGET, "there is no Vulkan device %u; the last is %zu, %s", options->index,
              adapters.count - 1, adapters.items[adapters.count - 1].properties.deviceName);
   gpu->adapter = adapters.items[options->index];
-  if (options->target)
-    vir_vk_need_target(&gpu->vk, &gpu->adapter, options->target);
-  gpu->target = options->target ? *options->target : vir_vk_target_of(&gpu->vk, &gpu->adapter);
+  gpu->target = options->target ? vir_vk_adopt_target(&gpu->vk, &gpu->adapter, options->target)
+                                : vir_vk_target_of(&gpu->vk, &gpu->adapter);
   gpu->target.name = vir_format(&context->arena, "%s", gpu->target.name);
 }
 

@@ -1,0 +1,89 @@
+/* pin-floats: keeps a driver from folding float ops into what they are not.
+ *
+ * - Without `ieee` it may take x * 0 and x - x for 0, and x / x for 1, which is wrong for an infinity or a NaN. With
+ *   `zerodivbug` it does so for 0 / x too, although it promised not to. One operand is hidden from it.
+ * - A device that flushes with no mode for it may test x == 0 on the bits, where a subnormal is not zero.
+ *
+ * simplify would undo the hiding, so this comes after it. */
+#include "ir/number.h"
+#include "passes/pass.h"
+
+#include <float.h>
+
+static bool is_zero(const vir_value *x) {
+  return vir_is_const(x) && vir_float_value(vir_lane_type(x->type), x->imm) == 0;
+}
+
+static bool takes_floats(const vir_value *inst) {
+  return vir_op_is(inst->op, VIR_LANEWISE) && vir_is_float(vir_arg(inst, 0)->type);
+}
+
+enum { NONE = -1 };
+
+static int operand_to_hide(const vir_value *inst, const vir_target *target) {
+  if (inst->op != VIR_OP_MUL && inst->op != VIR_OP_DIV && inst->op != VIR_OP_SUB && inst->op != VIR_OP_FMA)
+    return NONE;
+  const vir_value *x = vir_arg(inst, 0);
+  const vir_value *y = vir_arg(inst, 1);
+  if (vir_target_has(target, VIR_CAP_IEEE))
+    return inst->op == VIR_OP_DIV && is_zero(x) && vir_target_has(target, VIR_CAP_ZERO_DIV_BUG) ? 0 : NONE;
+  if (is_zero(x) || (x == y && (inst->op == VIR_OP_SUB || inst->op == VIR_OP_DIV)))
+    return 0;
+  return is_zero(y) ? 1 : NONE;
+}
+
+/* The grid's size reaches the driver only at run time, and is never 0. A choice of 1 or 0 would read as a mask. */
+static vir_value *hidden(vir_builder *b, vir_value *x) {
+  vir_value *never = vir_build_imm(b, VIR_OP_EQ, vir_build_axis(b, VIR_OP_GRID_SIZE, 0), 0);
+  return vir_select(b, vir_splat(b, never, x->type->lanes), vir_const_float(b, x->type, 3), x);
+}
+
+/* The f32 that `inst` tests for zero, or NULL. */
+static vir_value *tested_for_zero(const vir_value *inst) {
+  vir_value *x = vir_arg(inst, 0);
+  if (vir_lane_type(x->type) != &vir_f32)
+    return NULL;
+  if (inst->op != VIR_OP_EQ && inst->op != VIR_OP_NE)
+    return inst->op == VIR_OP_CONVERT && vir_is_bool(inst->type) ? x : NULL;
+  if (is_zero(x))
+    return vir_arg(inst, 1);
+  return is_zero(vir_arg(inst, 1)) ? x : NULL;
+}
+
+static bool must_flush_test(const vir_func *func, const vir_value *inst, const vir_target *target) {
+  return func->float_mode & VIR_FLOAT_FLUSH && !vir_target_has(target, VIR_CAP_FLUSH32) && tested_for_zero(inst);
+}
+
+static vir_value *lower(vir_builder *b, const vir_value *inst) {
+  if (!takes_floats(inst))
+    return NULL;
+  if (must_flush_test(b->func, inst, b->data)) {
+    vir_value *x = tested_for_zero(inst);
+    vir_value *is_tiny = vir_lt(b, vir_abs(b, x), vir_const_float(b, x->type, FLT_MIN));
+    return inst->op == VIR_OP_EQ ? is_tiny : vir_not(b, is_tiny);
+  }
+  int index = operand_to_hide(inst, b->data);
+  if (index == NONE)
+    return NULL;
+  vir_value copy = *inst;
+  copy.args = vir_prepend(b, vir_arg(inst, 0), vir_values_after(inst->args, 1));
+  copy.args.items[index] = hidden(b, vir_arg(inst, index));
+  return vir_emit(b, copy);
+}
+
+/* Whether any target might need `inst` changed. */
+static bool is_at_risk(const vir_value *inst) {
+  return takes_floats(inst) && (tested_for_zero(inst) || operand_to_hide(inst, &(vir_target){0}) != NONE);
+}
+
+static void run(vir_func *func, const vir_target *target) {
+  if (target->architecture == VIR_SPIRV && vir_holds(func->body->region, is_at_risk))
+    vir_lower(func, lower, (void *)target);
+}
+
+const vir_pass vir_pass_pin_floats = {
+    .name = "pin-floats",
+    .summary = "Keeps a driver from folding x * 0, x - x, 0 / x and x == 0 into what they are not",
+    .kinds = VIR_ON_KERNELS,
+    .run = run,
+};
