@@ -2,7 +2,7 @@
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.c)
 list(FILTER sources EXCLUDE REGEX "^opencl/")
 if(NOT TARGET vir-llvm)
-  list(FILTER sources EXCLUDE REGEX "^cpu/")
+  list(FILTER sources EXCLUDE REGEX "^(cpu|llvm)/")
 endif()
 foreach(source ${sources})
   cmake_path(GET source PARENT_PATH folder)

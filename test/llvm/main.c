@@ -1,0 +1,31 @@
+/* vir-test-llvm TARGET PASSES TRANSLATOR < MODULE: calls vir_emit_opencl, and prints the kernels that it lists. */
+#include "vir/llvm.h"
+#include "vir/pass.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static void print_diagnostic(const vir_diagnostic *diagnostic, void *data) { fputs(diagnostic->rendered, data); }
+
+int main(int argc, char **argv) {
+  static char text[1 << 16];
+  if (argc != 4)
+    return 2;
+  size_t size = fread(text, 1, sizeof text, stdin);
+  vir_context *context = vir_context_create(print_diagnostic, stdout);
+  vir_pass_options passes = VIR_PASS_OPTIONS_INIT;
+  vir_opencl_options options = {sizeof options, argv[3]};
+  vir_module *module = NULL;
+  vir_spirv *spirv = NULL;
+  bool is_well = vir_target_parse(&passes.target, context, argv[1]) == VIR_OK &&
+                 vir_module_read(&module, context, text, size, NULL) == VIR_OK &&
+                 vir_module_run_passes(module, argv[2], &passes) == VIR_OK &&
+                 vir_emit_opencl(&spirv, module, passes.target, &options) == VIR_OK;
+  vir_module_free(module);
+  for (size_t i = 0; spirv && i < spirv->kernel_count; i++)
+    printf("%s takes %zu arguments\n", spirv->kernels[i].signature.name,
+           spirv->kernels[i].binding_count + spirv->kernels[i].field_count);
+  vir_spirv_free(spirv);
+  vir_context_free(context);
+  return is_well ? EXIT_SUCCESS : EXIT_FAILURE;
+}
