@@ -7,14 +7,14 @@ import statistics
 import subprocess
 import sys
 
-from . import packed, wire
+from . import packed, spirv, wire
 from .harness import Measurement, Settings, WrongResultError
 
-SUITES = {"wire": wire.measure, "packed": packed.measure}
+SUITES = {"wire": wire.measure, "packed": packed.measure, "spirv": spirv.measure}
 
 
 def print_table(measurements: list[Measurement]) -> None:
-    row = "{:<12} {:<6} {:>9} {:>9} {:>9} {:>15} {:>16}".format
+    row = "{:<12} {:<9} {:>9} {:>9} {:>9} {:>15} {:>16}".format
     print(row("case", "peer", "vir ms", "peer ms", "speed-up", "vir compile ms", "peer compile ms"))
     for each in measurements:
         runs = f"{each.vir.run_ms:.3f}", f"{each.other.run_ms:.3f}", f"{each.speedup:.2f}"
@@ -32,7 +32,10 @@ def print_json(measurements: list[Measurement]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="utils/bench", description=__doc__)
-    suites = "wire: wire programs, against plain C and PoCL; packed: kernels on quant types, against Taichi"
+    suites = (
+        "wire: wire programs, against plain C and PoCL; packed: kernels on quant types, against Taichi; "
+        "spirv: making and printing SPIR-V, against glslang and spirv-dis"
+    )
     parser.add_argument("suite", choices=SUITES, help=suites)
     parser.add_argument("--quick", action="store_true", help="take the best of 3 runs, not of 20")
     parser.add_argument("--json", action="store_true", help='print [{"name", "peer", "vir_ms", "peer_ms"}, ...]')

@@ -1,0 +1,18 @@
+#version 450
+layout(local_size_x = 256) in;
+layout(binding = 0) readonly buffer A { float a[]; };
+layout(binding = 1) readonly buffer B { float b[]; };
+layout(binding = 2) writeonly buffer C { float c[]; };
+const uint n = 512;
+
+void main() {
+  uint i = gl_GlobalInvocationID.x;
+  if (i < n * n) {
+    uint row = i / n;
+    uint column = i % n;
+    float total = 0.0;
+    for (uint k = 0; k < n; k++)
+      total = total + a[row * n + k] * b[k * n + column];
+    c[i] = total;
+  }
+}
