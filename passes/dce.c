@@ -90,6 +90,19 @@ static bool sweep(vir_rewriter *r, const vir_value *inst) {
   return true;
 }
 
+static bool is_all_live(const marker *m, const vir_region *region) {
+  VIR_EACH_INST(inst, region) {
+    bool is_whole = m->is_live[inst->id];
+    for (uint32_t i = 0; i < inst->results.count; i++)
+      is_whole &= m->is_live[inst->results.items[i]->id];
+    VIR_EACH_REGION(inner, inst)
+      is_whole = is_whole && is_all_live(m, inner);
+    if (!is_whole)
+      return false;
+  }
+  return true;
+}
+
 static void run(vir_func *func, const vir_target *target) {
   (void)target;
   marker m = {.scratch = &func->module->context->scratch,
@@ -99,7 +112,8 @@ static void run(vir_func *func, const vir_target *target) {
   mark_all(&m, func->body->region->last->args);
   while (m.unvisited.count)
     mark_operands(&m, m.unvisited.items[--m.unvisited.count]);
-  vir_rewrite(func, sweep, &m);
+  if (!is_all_live(&m, func->body->region))
+    vir_rewrite(func, sweep, &m);
 }
 
 const vir_pass vir_pass_dce = {

@@ -12,9 +12,12 @@ static bool inline_call(vir_rewriter *r, const vir_value *inst) {
   return true;
 }
 
+static bool is_call(const vir_value *inst) { return inst->op == VIR_OP_CALL; }
+
 static void run(vir_func *func, const vir_target *target) {
   (void)target;
-  vir_rewrite(func, inline_call, NULL);
+  if (vir_holds(func->body->region, is_call))
+    vir_rewrite(func, inline_call, NULL);
 }
 
 static bool is_entry(const vir_func *func, void *data) {

@@ -107,9 +107,12 @@ static void refuse_lanes(const vir_value *inst, void *data) {
     vir_fail_missing_pass(data, inst, "vectorize");
 }
 
+static bool needs_guard(const vir_value *inst) { return vir_op_is(inst->op, VIR_ACCESS) && !inst->inbounds; }
+
 static void run(vir_func *func, const vir_target *target) {
   vir_walk(func->body->region, refuse_lanes, func);
-  vir_lower(func, lower, (void *)target);
+  if (func->kind == VIR_TASK || vir_holds(func->body->region, needs_guard))
+    vir_lower(func, lower, (void *)target);
 }
 
 const vir_pass vir_pass_lower_access = {

@@ -52,7 +52,7 @@ static double now(void) {
 static void run_pass(const manager *m, const vir_pass *pass) {
   vir_arena *scratch = &m->module->context->scratch;
   vir_arena mark = *scratch;
-  double start = now();
+  double start = m->options.observer ? now() : 0;
   VIR_EACH_FUNC(func, m->module) {
     if (pass->kinds & 1U << func->kind)
       pass->run(func, m->options.target);
@@ -60,7 +60,7 @@ static void run_pass(const manager *m, const vir_pass *pass) {
   }
   if (pass->finish)
     pass->finish(m->module);
-  vir_verify(m->module);
+  vir_verify_changes(m->module);
   vir_arena_rewind(scratch, mark);
   if (m->options.observer)
     m->options.observer(pass->name, m->module, now() - start, m->options.data);

@@ -1,5 +1,7 @@
 #include "passes/pipeline.h"
 
+#include "ir/dot-support.h"
+
 /* The other passes build plain code, and leave it to these two. */
 #define CLEAN_UP &vir_pass_simplify, &vir_pass_dce
 
@@ -49,34 +51,27 @@ static const vir_pass *const cpu_pipeline[] = {
     NULL,
 };
 
-/* The lanes stay lanes. */
-static const vir_pass *const spirv_pipeline[] = {
-    /* Down to the target's types, in as few workgroups as have work. */
-    LOWER_SOURCE,
-    &vir_pass_expand_math,
-    &vir_pass_legalize_types,
-    &vir_pass_lower_flush,
-    CLEAN_UP,
-    &vir_pass_trim_grid,
-    &vir_pass_unroll,
-    &vir_pass_simplify,
-    &vir_pass_form_dot,
+/* On a GPU the lanes stay lanes. The kernel comes down to the target's types, what its lanes do together is fitted to
+ * the target's limits, and it gets a guard wherever SPIR-V leaves a result open. */
+#define LOWER_TYPES LOWER_SOURCE, &vir_pass_expand_math, &vir_pass_legalize_types, &vir_pass_lower_flush
+#define FIT_LANES &vir_pass_clear_shared, &vir_pass_lower_subgroups, &vir_pass_fit_workgroup
+#define GUARD_ACCESSES &vir_pass_prove_bounds, &vir_pass_lower_access, &vir_pass_pin_floats
 
-    /* What lanes do together, within the target's limits. */
-    &vir_pass_clear_shared,
-    &vir_pass_lower_subgroups,
-    &vir_pass_fit_workgroup,
-    &vir_pass_fuse_groups,
+/* A driver optimizes further, so one round of cleaning up is enough. */
+static const vir_pass *const gpu_pipeline[] = {
+    LOWER_TYPES, FIT_LANES, &vir_pass_lower_ops, CLEAN_UP, &vir_pass_trim_grid, GUARD_ACCESSES, NULL,
+};
 
-    /* A guard wherever SPIR-V leaves the result open. */
-    &vir_pass_lower_ops,
-    CLEAN_UP,
-    &vir_pass_prove_bounds,
-    &vir_pass_lower_access,
-    &vir_pass_pin_floats,
-    NULL,
+/* form-dot and fuse-groups look for patterns, which show only in clean code. */
+static const vir_pass *const gpu_pipeline_with_patterns[] = {
+    LOWER_TYPES,         CLEAN_UP,           &vir_pass_trim_grid, &vir_pass_unroll,
+    &vir_pass_simplify,  &vir_pass_form_dot, FIT_LANES,           &vir_pass_fuse_groups,
+    &vir_pass_lower_ops, CLEAN_UP,           GUARD_ACCESSES,      NULL,
 };
 
 const vir_pass *const *vir_pipeline_for(const vir_target *target) {
-  return vir_target_is_cpu(target) ? cpu_pipeline : spirv_pipeline;
+  if (vir_target_is_cpu(target))
+    return cpu_pipeline;
+  bool seeks_patterns = vir_has_packed_dots(target) || vir_target_has(target, VIR_CAP_FUSE);
+  return seeks_patterns ? gpu_pipeline_with_patterns : gpu_pipeline;
 }

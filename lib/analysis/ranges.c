@@ -21,9 +21,16 @@ typedef struct vir_assumption {
 
 static vir_arena *scratch(const vir_ranges *r) { return &r->func->module->context->scratch; }
 
-static vir_knowledge *knowledge(vir_ranges *r, const vir_value *value) {
-  while (r->known.count <= value->id)
-    VIR_PUSH(scratch(r), r->known, (vir_knowledge){0});
+static void make_room(vir_ranges *r, uint32_t id) {
+  size_t needed = VIR_MAX(id + 1, r->func->body ? r->func->body->value_count : 0);
+  r->known.items =
+      vir_reserve(scratch(r), r->known.items, r->known.count, needed, &r->known.capacity, sizeof(vir_knowledge));
+  r->known.count = r->known.capacity;
+}
+
+static inline vir_knowledge *knowledge(vir_ranges *r, const vir_value *value) {
+  if (value->id >= r->known.count)
+    make_room(r, value->id);
   vir_knowledge *known = &r->known.items[value->id];
   if (!known->is_defined)
     *known = (vir_knowledge){.is_defined = true, .range = vir_full_range(value->type), .refined_in = UINT32_MAX};
@@ -99,7 +106,8 @@ static void set_range(vir_ranges *r, const vir_value *value, vir_range range) {
 }
 
 void vir_ranges_define(vir_ranges *r, const vir_value *inst) {
-  set_range(r, inst, compute(r, inst, REACH));
+  if (vir_has_range(inst->type))
+    set_range(r, inst, compute(r, inst, REACH));
   for (uint32_t i = 0; inst->op == VIR_OP_IF && i < inst->results.count; i++) {
     vir_range first = vir_range_of(r, vir_arg(inst->regions[0]->last, i));
     vir_range second = vir_range_of(r, vir_arg(inst->regions[1]->last, i));

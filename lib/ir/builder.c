@@ -5,12 +5,18 @@
 
 #include <string.h>
 
-static vir_value *new_value(vir_builder *b, vir_op op, const vir_type *type) {
+static inline vir_value *new_value(vir_builder *b, vir_op op, const vir_type *type) {
   if (b->body->value_count == VIR_MAX_VALUES)
     VIR_REFUSE(b->func, b, "'%s' grows past the limit of %d values\nnote: split it into smaller kernels", b->func->name,
                VIR_MAX_VALUES);
-  vir_value *value = VIR_NEW(&b->body->arena, vir_value, 1);
-  *value = (vir_value){.op = op, .id = b->body->value_count++, .type = type, .parent = b->region, .loc = b->loc};
+  vir_value *value = VIR_NEW_UNSET(&b->body->arena, vir_value, 1);
+  static const vir_value blank; /* Copying this is several times as fast as the string store that clears a struct. */
+  *value = blank;
+  value->op = op;
+  value->id = b->body->value_count++;
+  value->type = type;
+  value->parent = b->region;
+  value->loc = b->loc;
   return value;
 }
 
@@ -33,7 +39,7 @@ vir_values vir_prepend(vir_builder *b, vir_value *first, vir_values rest) {
 /* A copy of `inst` that is in no region's list yet. */
 static vir_value *new_inst(vir_builder *b, const vir_value *inst) {
   vir_value *copy = new_value(b, inst->op, inst->type);
-  copy->args = body_values(b, inst->args.count);
+  copy->args = (vir_values){VIR_NEW_UNSET(&b->body->arena, vir_value *, inst->args.count), inst->args.count};
   for (uint32_t i = 0; i < inst->args.count; i++)
     copy->args.items[i] = inst->args.items[i];
   copy->imm = inst->imm;

@@ -92,6 +92,7 @@ typedef struct vir_body {
   vir_region *region;
   uint32_t value_count;
   vir_map constants;
+  bool is_verified;
 } vir_body;
 
 /* What a wire file says about a buffer's memory. None of it changes a result; all zeros is the default. */

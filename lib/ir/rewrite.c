@@ -5,7 +5,7 @@ vir_value *vir_mapped(const vir_rewriter *r, const vir_value *old) {
 }
 
 vir_values vir_mapped_all(const vir_rewriter *r, vir_values old) {
-  vir_values values = vir_new_values(r->b, old.count);
+  vir_values values = {VIR_NEW_UNSET(&r->b->context->scratch, vir_value *, old.count), old.count};
   for (uint32_t i = 0; i < old.count; i++)
     values.items[i] = vir_mapped(r, old.items[i]);
   return values;

@@ -51,19 +51,33 @@ const vir_type *vir_intern_type(vir_context *context, vir_type type) {
   return *slot;
 }
 
+/* Where the context keeps the vector of `lanes` elements, or for 0 their buffer, so that it need not spell the name. */
+static const vir_type **derived_type(vir_context *context, const vir_type *element, uint32_t lanes) {
+  uintptr_t key[] = {(uintptr_t)element, lanes};
+  return (const vir_type **)vir_map_slot(&context->arena, &context->derived_types, key, sizeof key);
+}
+
 const vir_type *vir_vector_type(vir_context *context, const vir_type *element, uint32_t lanes) {
   if (lanes == 1)
     return element;
+  const vir_type **known = derived_type(context, element, lanes);
+  if (*known)
+    return *known;
   const char *name = vir_format(&context->scratch, "%sx%u", element->name, lanes);
-  return vir_intern_type(
-      context,
-      (vir_type){
-          .kind = VIR_TYPE_VECTOR, .name = name, .bits = element->bits * lanes, .lanes = lanes, .element = element});
+  return *known = vir_intern_type(context, (vir_type){.kind = VIR_TYPE_VECTOR,
+                                                      .name = name,
+                                                      .bits = element->bits * lanes,
+                                                      .lanes = lanes,
+                                                      .element = element});
 }
 
 const vir_type *vir_buffer_type(vir_context *context, const vir_type *element) {
+  const vir_type **known = derived_type(context, element, 0);
+  if (*known)
+    return *known;
   const char *name = vir_format(&context->scratch, "%s[]", element->name);
-  return vir_intern_type(context, (vir_type){.kind = VIR_TYPE_BUFFER, .name = name, .lanes = 1, .element = element});
+  return *known = vir_intern_type(context,
+                                  (vir_type){.kind = VIR_TYPE_BUFFER, .name = name, .lanes = 1, .element = element});
 }
 
 static const char *sharing_name(vir_arena *arena, vir_sharing sharing) {

@@ -183,6 +183,19 @@ static void verify_signature(const vir_func *func) {
   }
 }
 
+static void verify_func(const vir_func *func) {
+  verify_signature(func);
+  verifier v = {.func = func, .visible = VIR_SIDE_ARRAY(func->body, const vir_value *)};
+  verify_region(&v, func->body->region);
+  func->body->is_verified = true;
+}
+
+void vir_verify_changes(const vir_module *module) {
+  VIR_EACH_FUNC(func, module)
+    if (!func->body->is_verified)
+      verify_func(func);
+}
+
 void vir_verify(const vir_module *module) {
   vir_map names = {0};
   VIR_EACH_FUNC(func, module) {
@@ -190,9 +203,7 @@ void vir_verify(const vir_module *module) {
       VIR_REFUSE(func, func, "two functions are called '%s'", func->name);
     if (!func->body)
       VIR_REFUSE(func, func, "'%s' has no body", func->name);
-    verify_signature(func);
-    verifier v = {.func = func, .visible = VIR_SIDE_ARRAY(func->body, const vir_value *)};
-    verify_region(&v, func->body->region);
+    verify_func(func);
   }
 }
 

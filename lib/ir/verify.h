@@ -5,5 +5,7 @@
 
 /* Refuses a module that breaks an invariant of verify.c. */
 void vir_verify(const vir_module *module);
+/* Only the bodies that have been built since they were last verified. */
+void vir_verify_changes(const vir_module *module);
 
 #endif

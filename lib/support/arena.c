@@ -2,12 +2,11 @@
 
 #include "support/context.h"
 
-#include <stdalign.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIRST_CHUNK = 4 << 10, LARGEST_CHUNK = 1 << 20 };
+enum { FIRST_CHUNK = 8 << 10, LARGEST_CHUNK = 1 << 20 };
 
 typedef struct vir_chunk {
   struct vir_chunk *previous;
@@ -15,28 +14,23 @@ typedef struct vir_chunk {
   alignas(max_align_t) unsigned char bytes[];
 } vir_chunk;
 
-static void add_chunk(vir_arena *arena, size_t needed) {
+void vir_arena_grow(vir_arena *arena, size_t count, size_t size) {
+  size_t needed = 0;
+  if (__builtin_mul_overflow(count, size, &needed) || needed > SIZE_MAX / 2)
+    vir_fail_memory(arena->context);
   size_t usual = arena->chunk ? VIR_MIN(arena->chunk->size * 2, LARGEST_CHUNK) : FIRST_CHUNK;
-  size_t size = VIR_MAX(usual, needed);
-  vir_chunk *chunk = malloc(sizeof(vir_chunk) + size);
+  size_t room = VIR_MAX(usual, (needed / alignof(max_align_t) + 1) * alignof(max_align_t));
+  vir_chunk *chunk = malloc(sizeof(vir_chunk) + room);
   if (!chunk)
     vir_fail_memory(arena->context);
   chunk->previous = arena->chunk;
-  chunk->size = size;
-  arena->chunk = chunk;
-  arena->used = 0;
+  chunk->size = room;
+  *arena = (vir_arena){arena->context, chunk, chunk->bytes, room};
 }
 
 void *vir_allocate(vir_arena *arena, size_t count, size_t size) {
-  size_t bytes = 0;
-  if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
-    vir_fail_memory(arena->context);
-  bytes = (bytes + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
-  if (!arena->chunk || bytes > arena->chunk->size - arena->used)
-    add_chunk(arena, bytes);
-  void *memory = arena->chunk->bytes + arena->used;
-  arena->used += bytes;
-  return memset(memory, 0, bytes);
+  void *memory = vir_allocate_unset(arena, count, size);
+  return memset(memory, 0, count * size);
 }
 
 void vir_arena_rewind(vir_arena *arena, vir_arena mark) {
@@ -45,13 +39,15 @@ void vir_arena_rewind(vir_arena *arena, vir_arena mark) {
     arena->chunk = chunk->previous;
     free(chunk);
   }
-  arena->used = mark.used;
+  arena->next = mark.next;
+  arena->room = mark.room;
 }
 
 void vir_arena_free(vir_arena *arena) { vir_arena_rewind(arena, (vir_arena){0}); }
 
 char *vir_copy_bytes(vir_arena *arena, const void *bytes, size_t size) {
-  char *copy = VIR_NEW(arena, char, size + 1);
+  char *copy = VIR_NEW_UNSET(arena, char, size + 1);
+  copy[size] = 0;
   return size ? memcpy(copy, bytes, size) : copy;
 }
 

@@ -4,6 +4,7 @@
 
 #include "vir/context.h"
 
+#include <stdalign.h>
 #include <stdarg.h>
 
 #define VIR_PRINTF(format_index, first_index) __attribute__((format(printf, format_index, first_index)))
@@ -15,10 +16,26 @@
 typedef struct vir_arena {
   vir_context *context;
   struct vir_chunk *chunk;
-  size_t used;
+  unsigned char *next; /* The free part of the chunk. */
+  size_t room;
 } vir_arena;
 
-/* Returns zeroed memory. It never returns NULL: running out fails the enclosing vir_try. */
+/* Starts a chunk with room for `count` items. */
+void vir_arena_grow(vir_arena *arena, size_t count, size_t size);
+
+/* Returns memory with any content. It never returns NULL: running out fails the enclosing vir_try. */
+static inline void *vir_allocate_unset(vir_arena *arena, size_t count, size_t size) {
+  size_t bytes = 0;
+  if (__builtin_mul_overflow(count, size, &bytes) || bytes >= arena->room)
+    vir_arena_grow(arena, count, size);
+  bytes = (bytes + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+  arena->next += bytes;
+  arena->room -= bytes;
+  return arena->next - bytes;
+}
+#define VIR_NEW_UNSET(arena, type, count) ((type *)vir_allocate_unset(arena, count, sizeof(type)))
+
+/* The same, filled with zeros. */
 void *vir_allocate(vir_arena *arena, size_t count, size_t size);
 #define VIR_NEW(arena, type, count) ((type *)vir_allocate(arena, count, sizeof(type)))
 
@@ -37,8 +54,10 @@ char *vir_vformat(vir_arena *arena, const char *format, va_list arguments) VIR_P
     size_t count, capacity;                                                                                            \
   }
 #define VIR_PUSH(arena, list, ...)                                                                                     \
-  ((list).items = (__typeof__((list).items))vir_reserve(arena, (void *)(list).items, (list).count, (list).count + 1,   \
-                                                        &(list).capacity, sizeof(__typeof__(*(list).items))),          \
+  ((list).items = (list).count < (list).capacity ? (list).items                                                        \
+                                                 : (__typeof__((list).items))vir_reserve(                              \
+                                                       arena, (void *)(list).items, (list).count, (list).count + 1,    \
+                                                       &(list).capacity, sizeof(__typeof__(*(list).items))),           \
    (list).items[(list).count] = (__VA_ARGS__), (void)(list).count++)
 
 /* Returns `items`, or a copy of its first `count` in a larger block if `needed` do not fit. */

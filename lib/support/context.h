@@ -11,9 +11,10 @@
 struct vir_context {
   vir_diagnostic_handler handler;
   void *handler_data;
-  vir_arena arena;   /* What lives as long as the context. */
-  vir_arena scratch; /* What lives until the enclosing vir_try returns. */
-  vir_map types;     /* By name. */
+  vir_arena arena;       /* What lives as long as the context. */
+  vir_arena scratch;     /* What lives until the enclosing vir_try returns. */
+  vir_map types;         /* By name. */
+  vir_map derived_types; /* The vectors and buffers among them, by their elements. */
   struct vir_guard *guard;
 };
 

@@ -9,20 +9,25 @@ typedef struct vir_map_entry {
   void *value;
 } vir_map_entry;
 
+static uint64_t mix(uint64_t hash, uint64_t word) {
+  unsigned __int128 product = (unsigned __int128)(hash ^ word) * 0x9e3779b97f4a7c15U;
+  return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
 static uint64_t hash_bytes(const unsigned char *bytes, size_t size) {
   uint64_t hash = size;
-  for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
-    uint64_t word = 0;
-    memcpy(&word, bytes + at, VIR_MIN(sizeof word, size - at));
-    hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
-    hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93U;
-    hash ^= hash >> 32;
+  uint64_t word = 0;
+  for (; size >= sizeof word; size -= sizeof word, bytes += sizeof word) {
+    memcpy(&word, bytes, sizeof word);
+    hash = mix(hash, word);
   }
-  return hash;
+  for (word = 0; size; size--)
+    word = word << 8 | *bytes++;
+  return mix(hash, word);
 }
 
 /* Returns the key's entry, or the free one where it belongs. */
-static vir_map_entry *probe(const vir_map *map, const void *key, size_t size, uint64_t hash) {
+static inline vir_map_entry *probe(const vir_map *map, const void *key, size_t size, uint64_t hash) {
   for (size_t at = hash;; at++) {
     vir_map_entry *entry = &map->entries[at & (map->capacity - 1)];
     if (!entry->key || (entry->hash == hash && entry->size == size && memcmp(entry->key, key, size) == 0))
@@ -31,7 +36,8 @@ static vir_map_entry *probe(const vir_map *map, const void *key, size_t size, ui
 }
 
 static void grow(vir_arena *arena, vir_map *map) {
-  vir_map larger = {.count = map->count, .capacity = map->capacity ? map->capacity * 2 : 16};
+  size_t factor = map->capacity < 1024 ? 4 : 2;
+  vir_map larger = {.count = map->count, .capacity = VIR_MAX(map->capacity * factor, 16)};
   larger.entries = VIR_NEW(arena, vir_map_entry, larger.capacity);
   for (size_t i = 0; i < map->capacity; i++) {
     const vir_map_entry *entry = &map->entries[i];

@@ -22,8 +22,10 @@ static vir_expansion *const expansions[VIR_OP_COUNT] = {
     [VIR_OP_COSH] = vir_expand_cosh,       [VIR_OP_TANH] = vir_expand_tanh,
 };
 
+static bool is_math(const vir_value *inst) { return vir_op_is(inst->op, VIR_MATH); }
+
 static bool expand(vir_rewriter *r, const vir_value *inst) {
-  if (!vir_op_is(inst->op, VIR_MATH))
+  if (!is_math(inst))
     return false;
   const vir_func *func = r->b->func;
   bool is_f32 = vir_lane_type(inst->type) == &vir_f32;
@@ -39,7 +41,8 @@ static bool expand(vir_rewriter *r, const vir_value *inst) {
 
 static void run(vir_func *func, const vir_target *target) {
   (void)target;
-  vir_rewrite(func, expand, NULL);
+  if (vir_holds(func->body->region, is_math))
+    vir_rewrite(func, expand, NULL);
 }
 
 const vir_pass vir_pass_expand_math = {

@@ -18,9 +18,12 @@ typedef struct simplifier {
 enum { MOST_SHARED_OPERANDS = 3 };
 
 typedef struct expression_key {
-  uint64_t op, combine, type, imm, memory_version;
-  uint64_t args[MOST_SHARED_OPERANDS];
+  uint64_t type, memory_version;
+  uint8_t op, combine;
+  uint16_t axis; /* No other `imm` is in an op that is shared. */
+  uint32_t args[MOST_SHARED_OPERANDS];
 } expression_key;
+_Static_assert(VIR_OP_COUNT <= UINT8_MAX + 1, "an op must fit its byte of the key");
 
 static vir_ranges *ranges_of(const vir_builder *b) { return &((simplifier *)b->data)->ranges; }
 
@@ -75,7 +78,8 @@ static vir_value *append(vir_builder *b, const vir_value *inst) {
 /* An equal op that is visible here, or else a new one. */
 static vir_value *share(vir_builder *b, const vir_value *inst) {
   simplifier *s = b->data;
-  expression_key key = {.op = inst->op, .combine = inst->combine, .type = (uintptr_t)inst->type, .imm = inst->imm};
+  expression_key key = {
+      .type = (uintptr_t)inst->type, .op = inst->op, .combine = inst->combine, .axis = (uint16_t)inst->imm};
   if (reads_writable(b->func, inst))
     key.memory_version = s->memory_version;
   for (uint32_t i = 0; i < inst->args.count; i++)
@@ -94,7 +98,7 @@ static vir_value *share(vir_builder *b, const vir_value *inst) {
 static vir_value *simplify_op(vir_builder *b, const vir_value *given) {
   simplifier *s = b->data;
   vir_value inst = *given;
-  inst.args = vir_new_values(b, given->args.count);
+  inst.args.items = VIR_NEW_UNSET(&b->context->scratch, vir_value *, given->args.count);
   bool swaps = vir_op_is(inst.op, VIR_COMMUTES) && vir_is_const(settled(b, vir_arg(given, 0)));
   for (uint32_t i = 0; i < inst.args.count; i++)
     inst.args.items[i ^ swaps] = settled(b, vir_arg(given, i));
