@@ -26,8 +26,8 @@ static bool needs_words(const vir_target *target, const vir_value *inst) {
   uint32_t lanes = element_of(inst)->lanes;
   if (!vir_target_is_cpu(target) && (lanes == 3 || lanes > 4)) /* A GPU would align it to more than its size. */
     return true;
-  if (lane->bits == 64 && is_atomic(inst) && !vir_target_is_cpu(target))
-    return !has_ints || !vir_target_has(target, VIR_CAP_ATOMIC64);
+  if (lane->bits == 64 && is_atomic(inst))
+    return !vir_has_wide_atomics(target);
   if (lane->bits >= WORD_BITS)
     return vir_is_int(lane) && !has_ints;
   if (!vir_target_has(target, lane->bits == 8 ? VIR_CAP_STORAGE8 : VIR_CAP_STORAGE16))

@@ -2,14 +2,18 @@
  *
  * Stores in a row to one word become one. It reads the word only if some member keeps its bits, and then retries by
  * compare-and-swap only if another lane may write the word too. Where neighbouring lanes fill a word of a quant array,
- * one lane first takes over their work. */
+ * one lane first takes over their work. Without atomics of 64 bits, a long word is changed half by half. */
 #include "analysis/rows.h"
+#include "analysis/uses.h"
+#include "passes/legalize-types/storage.h"
 #include "passes/lower-quant/scales.h"
 #include "passes/lower-quant/words.h"
 
 typedef struct lowering {
   const vir_row_link *rows;
   const bool *is_owned;
+  const vir_use *uses;
+  bool has_wide_atomics;
 } lowering;
 
 /* Where an access goes. An element of a quant array is its member 0, once the word is shifted down. */
@@ -54,17 +58,81 @@ static vir_value *mask_of(vir_builder *b, const place *p, uint64_t members) {
   return shifted(b, VIR_OP_SHL, p, vir_const(b, p->container->element, vir_bits_of_members(p->container, members)));
 }
 
-/* `old` with other values in the set `members`. Those that share an exponent with them are encoded again. */
-static vir_value *with_members(vir_builder *b, const place *p, vir_value *old, uint64_t members, vir_value **values) {
+/* A store to the set `members`, or an addition to one member. */
+typedef struct change {
+  uint64_t members;
+  vir_value **values; /* By member. */
+  bool adds;
+  bool is_observed; /* What the members held before is used. */
+} change;
+
+/* The members that are encoded again: also those that share an exponent with one that is given. */
+static uint64_t changed_members(const place *p, uint64_t members) {
   uint64_t changed = members;
   VIR_EACH_BIT(i, members)
     changed |= vir_sharers(p->container, i);
-  VIR_EACH_BIT(i, changed & ~members)
-    values[i] = decode(b, p, i, old);
+  return changed;
+}
+
+static bool is_float_member(const place *p) { return p->container->members[p->member].exponent >= 0; }
+
+static vir_value *changed_word(vir_builder *b, const place *p, change c, vir_value *old) {
+  uint64_t changed = changed_members(p, c.members);
+  vir_value *values[VIR_MAX_MEMBERS] = {0};
+  VIR_EACH_BIT(i, changed)
+    values[i] = c.members >> i & 1 ? c.values[i] : decode(b, p, i, old);
+  if (c.adds && is_float_member(p))
+    values[p->member] = vir_add(b, decode(b, p, p->member, old), values[p->member]);
   vir_value *bits = encode(b, p, changed, values);
-  if (vir_fills_word(p->container, members))
-    return bits;
+  if (c.adds && !is_float_member(p))
+    bits = vir_and(b, vir_add(b, old, bits), mask_of(b, p, changed));
   return vir_or(b, vir_and(b, old, vir_not(b, mask_of(b, p, changed))), bits);
+}
+
+/* The bits that a change may touch. */
+static uint64_t reach_of(const place *p, change c) {
+  bool is_array = p->container->kind == VIR_TYPE_QUANT_ARRAY;
+  return is_array ? UINT64_MAX : vir_bits_of_members(p->container, changed_members(p, c.members));
+}
+
+/* Whether changing the lower half of a word and then the upper gives what one step would. A carry may follow late, but
+ * nothing may depend on having seen both halves at one time. */
+static bool can_go_by_halves(const place *p, change c) {
+  uint64_t reach = reach_of(p, c);
+  bool is_array = p->container->kind == VIR_TYPE_QUANT_ARRAY;
+  bool spans = is_array ? 32 % p->container->members[0].type->bits != 0 : (uint32_t)reach && reach >> 32;
+  bool sees_both = c.is_observed || (c.adds && is_float_member(p)) || changed_members(p, c.members) != c.members;
+  return !spans || !sees_both;
+}
+
+static vir_value *change_by_halves(vir_builder *b, const place *p, change c) {
+  vir_value *halves = vir_view(b, p->update.words, &vir_u32);
+  vir_value *first = vir_first_part(b, &(vir_value){.args = VIR_VALUES(p->update.words, p->update.index)}, 2);
+  vir_value *old[] = {vir_const_u32(b, 0), vir_const_u32(b, 0)};
+  for (unsigned half = 0; half < 2; half++) {
+    if (!(uint32_t)(reach_of(p, c) >> 32 * half))
+      continue;
+    vir_update update = {halves, vir_build_imm(b, VIR_OP_ADD, first, half), .is_owned = false};
+    old[half] = vir_begin_update(b, &update);
+    vir_value *word = changed_word(b, p, c, vir_join_words(b, old[0], old[1], &vir_u64));
+    old[half] = vir_end_update(b, &update, (half ? vir_high_word : vir_low_word)(b, word));
+  }
+  return vir_join_words(b, old[0], old[1], &vir_u64);
+}
+
+/* Returns the word as it was. */
+static vir_value *apply(vir_rewriter *r, place *p, change c) {
+  const lowering *l = r->data;
+  vir_builder *b = r->b;
+  if (!p->update.is_owned && p->container->bits == 64 && !l->has_wide_atomics && can_go_by_halves(p, c))
+    return change_by_halves(b, p, c);
+  const vir_member *member = &p->container->members[p->member];
+  /* A carry out of the topmost field harms no other. */
+  bool is_topmost = member->offset + member->type->bits == p->container->bits;
+  if (c.adds && !is_float_member(p) && is_topmost && !p->update.is_owned)
+    return vir_build_combining(b, VIR_OP_ATOMIC, VIR_OP_ADD,
+                               VIR_VALUES(p->update.words, p->update.index, encode(b, p, c.members, c.values)));
+  return vir_end_update(b, &p->update, changed_word(b, p, c, vir_begin_update(b, &p->update)));
 }
 
 static void lower_row(vir_rewriter *r, const vir_value *last) {
@@ -81,39 +149,19 @@ static void lower_row(vir_rewriter *r, const vir_value *last) {
   if (vir_fills_word(p.container, members))
     vir_store(r->b, p.update.words, p.update.index, encode(r->b, &p, members, values));
   else
-    vir_end_update(r->b, &p.update, with_members(r->b, &p, vir_begin_update(r->b, &p.update), members, values));
-}
-
-/* Returns the word as it was. */
-static vir_value *add_to_float(vir_builder *b, place *p, vir_value *value) {
-  vir_value *values[VIR_MAX_MEMBERS] = {0};
-  vir_value *old = vir_begin_update(b, &p->update);
-  values[p->member] = vir_add(b, decode(b, p, p->member, old), value);
-  return vir_end_update(b, &p->update, with_members(b, p, old, UINT64_C(1) << p->member, values));
-}
-
-static vir_value *add_to_digits(vir_builder *b, place *p, vir_value *value) {
-  vir_value *values[VIR_MAX_MEMBERS] = {0};
-  values[p->member] = value;
-  vir_value *addend = encode(b, p, UINT64_C(1) << p->member, values);
-  const vir_member *member = &p->container->members[p->member];
-  /* A carry out of the topmost field harms no other. */
-  if (member->offset + member->type->bits == p->container->bits && !p->update.is_owned)
-    return vir_build_combining(b, VIR_OP_ATOMIC, VIR_OP_ADD, VIR_VALUES(p->update.words, p->update.index, addend));
-  vir_value *mask = mask_of(b, p, UINT64_C(1) << p->member);
-  vir_value *old = vir_begin_update(b, &p->update);
-  vir_value *sum = vir_and(b, vir_add(b, old, addend), mask);
-  return vir_end_update(b, &p->update, vir_or(b, vir_and(b, old, vir_not(b, mask)), sum));
+    apply(r, &p, (change){.members = members, .values = values});
 }
 
 /* For a load or an atomic add. */
 static vir_value *lower_read(vir_rewriter *r, const vir_value *inst) {
+  const lowering *l = r->data;
   place p = place_of(r, inst);
   if (inst->op == VIR_OP_LOAD)
     return decode(r->b, &p, p.member, vir_load(r->b, p.update.words, p.update.index));
-  bool is_float = p.container->members[p.member].exponent >= 0;
-  return decode(r->b, &p, p.member,
-                (is_float ? add_to_float : add_to_digits)(r->b, &p, vir_mapped(r, vir_arg(inst, 2))));
+  vir_value *values[VIR_MAX_MEMBERS] = {0};
+  values[p.member] = vir_mapped(r, vir_arg(inst, 2));
+  change sum = {UINT64_C(1) << p.member, values, .adds = true, .is_observed = l->uses[inst->id].count > 0};
+  return decode(r->b, &p, p.member, apply(r, &p, sum));
 }
 
 static bool counts_elements(const vir_value *inst) {
@@ -155,8 +203,12 @@ static void find_work(const vir_value *inst, void *data) {
     s->call = inst;
 }
 
+static bool writes_long_array(const vir_value *inst) {
+  const vir_type *container = vir_op_is(inst->op, VIR_WRITES) ? vir_accessed_container(inst) : NULL;
+  return container && container->kind == VIR_TYPE_QUANT_ARRAY && container->bits == 64;
+}
+
 static void run(vir_func *func, const vir_target *target) {
-  (void)target;
   vir_lower_scaling(func);
   search s = {0};
   vir_walk(func->body->region, find_work, &s);
@@ -164,10 +216,13 @@ static void run(vir_func *func, const vir_target *target) {
     return;
   if (s.call) /* What it writes would be missed. */
     vir_fail_missing_pass(func, s.call, "inline");
-  if (func->kind == VIR_KERNEL && !vir_slice_lanes(func))
+  /* Merged lanes finish a word that they do not fill by one compare-and-swap. */
+  bool may_merge = vir_has_wide_atomics(target) || !vir_holds(func->body->region, writes_long_array);
+  if (func->kind == VIR_KERNEL && may_merge && !vir_slice_lanes(func))
     vir_coarsen_lanes(func);
   vir_rewrite(func, lower,
-              &(lowering){vir_find_store_rows(&func->module->context->scratch, func), vir_find_owned_buffers(func)});
+              &(lowering){vir_find_store_rows(&func->module->context->scratch, func), vir_find_owned_buffers(func),
+                          vir_find_uses(func), vir_has_wide_atomics(target)});
 }
 
 const vir_pass vir_pass_lower_quant = {
