@@ -200,7 +200,9 @@ static void emit_op(spv_emitter *e, const vir_value *inst) {
   if (!id)
     vir_fail_missing_pass(e->func, inst, pass_that_removes(inst));
   define(e, inst, id);
-  if (id > last_known)
+  /* spirv-val takes even a name for a use that narrow storage does not allow. */
+  bool is_only_stored = vir_lane_type(inst->type)->bits < 32 && needs_no_arithmetic(inst);
+  if (id > last_known && !is_only_stored)
     vir_spv_name(e->m, id, inst->name);
 }
 

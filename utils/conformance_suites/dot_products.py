@@ -1,7 +1,8 @@
 """Verdicts on dot products, with the columns op, result, a, b, acc, format, caps, module and expect.
 
 The verdict is that of check-dot under --native-dots, and its reason is the rule that the error names. A dot that is
-accepted also runs on extreme values, lowered, and must agree with the interpreter's result for the op itself.
+accepted also runs on extreme values, lowered, and must agree with the interpreter's result for the op itself. Where
+spirv-val is installed, its module must also be valid, hold the op, and have no capability to spare.
 """
 
 import functools
@@ -9,12 +10,14 @@ import itertools
 import math
 import random
 import re
+import shutil
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from conformance_suites import Failed, Outcome, Passed, RefusedError, Skipped, Vir, read_tsv
+from conformance_suites import Failed, Outcome, Passed, RefusedError, Skipped, Vir, call, read_tsv
+from conformance_suites.validation import spare_capabilities
 
 OPS = {
     "SDot": "sdot",
@@ -37,7 +40,7 @@ CAPABILITIES = {
     "BF16Acc": "dotbf16acc",
     "F8Acc32": "dotf8acc32",
 }
-TARGET_WITH_ALL_TYPES = "vulkan1.3+int8+int16+int64+f16+f64+bf16+fp8+longvector"
+ALL_TYPES = "int8+int16+int64+f16+f64+bf16+fp8+longvector"
 LANES = 256
 
 # Sums of products of these are exact in f32, so the order that a device picks cannot show.
@@ -69,7 +72,8 @@ def translate(row: dict[str, str]) -> Dot:
 
 def target_of(row: dict[str, str]) -> str:
     names = [CAPABILITIES[name] for name in row["caps"].split(",") if name != "-"]
-    return "+".join([TARGET_WITH_ALL_TYPES, *names]) + ("" if "dot" in names else "-dot")
+    version = "vulkan1.3" if row["module"].startswith("1.6") else "vulkan1.1"
+    return "+".join([version, ALL_TYPES, *names]) + ("" if "dot" in names else "-dot")
 
 
 def why_inexpressible(row: dict[str, str]) -> str | None:
@@ -140,6 +144,18 @@ def disagreement(vir: Vir, dot: Dot) -> str | None:
     return None
 
 
+def fault_of_module(vir: Vir, dot: Dot, target: str) -> str | None:
+    opcode = next(name for name, op in OPS.items() if op == dot.op)
+    try:
+        module = call([vir.tools / "vir-opt", f"--target={target}", "--emit=spirv"], kernel_of(dot).encode())
+        if not re.search(rf"= Op{opcode}(VALVE)? ", vir.dis(module)):
+            return f"the module has no Op{opcode}"
+        spare = spare_capabilities(module, target.partition("+")[0]) if shutil.which("spirv-val") else []
+    except RefusedError as error:
+        return str(error)
+    return f"the module is valid without capability {spare[0]}" if spare else None
+
+
 def run(vir: Vir, path: Path) -> Iterator[Outcome]:
     try_values = functools.cache(functools.partial(disagreement, vir))
     for line, row in read_tsv(path):
@@ -148,7 +164,7 @@ def run(vir: Vir, path: Path) -> Iterator[Outcome]:
             yield Skipped(rule)
         elif (found := verdict(vir, dot, target_of(row))) != row["expect"]:
             yield Failed(line, f"expected {row['expect']}, but vir says {found}")
-        elif found == "ok" and (fault := try_values(dot)):
+        elif found == "ok" and (fault := try_values(dot) or fault_of_module(vir, dot, target_of(row))):
             yield Failed(line, fault)
         else:
             yield Passed()
