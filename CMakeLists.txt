@@ -13,7 +13,6 @@ set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_C_VISIBILITY_PRESET hidden) # Only then may the functions that are not public be inlined.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 # The interpreter and the constant folder must round each operation on its own.
@@ -47,6 +46,7 @@ add_custom_command(OUTPUT ${spirv_tables} DEPENDS utils/tabulate-spirv ${spirv_g
 
 add_library(vir STATIC ${vir_sources} ${spirv_tables})
 target_include_directories(vir SYSTEM PRIVATE ${VIR_VULKAN_HEADERS})
+set_target_properties(vir PROPERTIES C_VISIBILITY_PRESET hidden) # Only then may its own functions be inlined.
 target_include_directories(vir PUBLIC include PRIVATE lib .)
 target_include_directories(vir SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(vir PRIVATE m ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:SPIRV-Headers::SPIRV-Headers>)

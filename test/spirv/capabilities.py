@@ -17,8 +17,8 @@ S8, S16 = "StorageBuffer8BitAccess", "StorageBuffer16BitAccess"
 
 
 def check(type_, op, result, changes, capabilities, extensions=None, features=None):
-    source = f"""kernel @k(%a: inout {type_}[], %out: out {result}[]) workgroup(32) {{
-      %i = global_id.x  %x = load %a[%i]  %c = load %out[%i]  %y = {op}  store %out[%i], %y }}"""
+    source = f"""kernel @k(%a: inout {type_}[32], %out: out {result}[32]) workgroup(32) {{
+      %i = local_id.x  %x = load %a[%i]  %c = load %out[%i]  %y = {op}  store %out[%i], %y }}"""
     for version in "1.1", "1.3":
         with tempfile.NamedTemporaryFile() as file:
             command = ["vir-opt", f"--target=vulkan{version}{changes}", "--emit=spirv", f"--reflection={file.name}"]

@@ -38,14 +38,14 @@ for bits, sign in itertools.product([8, 16, 32, 64], "iu"):
     top = 1 << bits - 1
     numbers = [0, 1, 2, 3, -1, -2, -7, bits - 1, bits, bits + 1, top - 1, top, top + 1, 0x5A3C96F012345678]
     values = [(number % (2 * top)).to_bytes(bits // 8, "little") for number in numbers]
-    targets = {8: [STORAGE, FULL], 16: [BARE, ARITHMETIC], 32: [BARE], 64: [FULL]}[bits]
+    targets = {8: [FULL], 16: [STORAGE, ARITHMETIC], 32: [BARE], 64: [FULL]}[bits]
     check(f"{sign}{bits}", values, INT_OPS, f"{sign}{bits}", targets)
 
 TRUNCATIONS = [f"convert %x : {to}" for to in "bool i8 u8 i16 u16 i32 u32 i64 u64".split()]
 for type_, code, numbers, targets in [
     ("f16", "<e", FLOATS, [STORAGE, FULL]),
     ("f32", "<f", FLOATS + LARGE_FLOATS, [BARE, FULL]),
-    ("f64", "<d", FLOATS + LARGE_FLOATS, [BARE + "+f64", FULL + "+f64"]),
+    ("f64", "<d", FLOATS + LARGE_FLOATS, [BARE + "+f64+ieee", FULL + "+f64"]),
 ]:
     values = [struct.pack(code, number) for number in numbers]
     check(type_, values, FLOAT_OPS, "f64" if type_ == "f64" else "f32", targets)

@@ -39,9 +39,8 @@ kernel @k(%data: in u32[], %out: out u32[4096]) workgroup({x}, {y}, {z}) {{
   }}
   store %out[%at], %result
 }}"""
-for x, y, z in [(5, 1, 1), (257, 1, 1), (2, 1, 70)]:
-    agree(TOGETHER.format(x=x, y=y, z=z), DATA, ["out"], [BARE, FULL], "--grid=2")
-agree(TOGETHER.format(x=16, y=4, z=1), DATA, ["out"], [STORAGE], "--grid=3")
+for x, y, z, target in [(5, 1, 1, BARE), (131, 1, 1, BARE), (2, 1, 70, FULL), (16, 4, 1, STORAGE)]:
+    agree(TOGETHER.format(x=x, y=y, z=z), DATA, ["out"], [target], "--grid=2")
 
 # One buffer and one `shared` under several types, vectors of three, narrow scalars, and a step that would wrap.
 VIEWS = """

@@ -7,6 +7,8 @@ from conformance_suites import RefusedError, call
 HEADER_BYTES = 20
 OP_CAPABILITY = struct.pack("<HH", 17, 2)  # The opcode, and the words in the instruction.
 CAPABILITY_BYTES = 8
+# Vulkan demands StorageBuffer16BitAccess and StorageBuffer8BitAccess, but spirv-val takes a type's arithmetic for them.
+UNCHECKED = {4433, 4448}
 
 
 def validate(module: bytes, environment: str) -> None:
@@ -25,4 +27,4 @@ def spare_capabilities(module: bytes, environment: str) -> list[int]:
         except RefusedError:
             pass
         at += CAPABILITY_BYTES
-    return spare
+    return [capability for capability in spare if capability not in UNCHECKED]
