@@ -106,9 +106,17 @@ static vir_value *copy_sign(vir_builder *b, vir_value *x, vir_value *y) {
   return is_long ? vir_join_words(b, vir_low_word(b, x), top, &vir_f64) : vir_bitcast(b, top, vir_lane_type(x->type));
 }
 
-static vir_value *round_away(vir_builder *b, vir_value *x) {
+/* For `round` and `round_even`. */
+static vir_value *nearest_whole(vir_builder *b, vir_op op, vir_value *x) {
   vir_value *whole = vir_trunc(b, x);
-  vir_value *goes_up = vir_ge(b, vir_abs(b, vir_sub(b, x, whole)), vir_const_float(b, x->type, 0.5));
+  vir_value *fraction = vir_abs(b, vir_sub(b, x, whole));
+  vir_value *half = vir_const_float(b, x->type, 0.5);
+  vir_value *goes_up = vir_ge(b, fraction, half);
+  if (op == VIR_OP_ROUND_EVEN) {
+    vir_value *pairs = vir_mul(b, whole, half);
+    vir_value *is_odd = vir_ne(b, vir_trunc(b, pairs), pairs);
+    goes_up = vir_select(b, is_odd, goes_up, vir_gt(b, fraction, half));
+  }
   return vir_select(b, goes_up, vir_add(b, whole, copy_sign(b, vir_const_float(b, x->type, 1), x)), whole);
 }
 
@@ -216,8 +224,15 @@ static bool needs_lowering(const vir_value *inst) {
   }
 }
 
+static bool needs_lowering_with_round_bug(const vir_value *inst) {
+  return needs_lowering(inst) || (inst->op == VIR_OP_ROUND_EVEN && width_of(inst) == 64);
+}
+
+typedef bool (*predicate)(const vir_value *inst);
+
 static vir_value *lower(vir_builder *b, const vir_value *inst) {
-  if (!needs_lowering(inst))
+  const predicate *is_lowered = b->data;
+  if (!(*is_lowered)(inst))
     return NULL;
   vir_value *x = vir_arg(inst, 0);
   vir_value *y = vir_arg(inst, inst->args.count > 1);
@@ -240,7 +255,8 @@ static vir_value *lower(vir_builder *b, const vir_value *inst) {
   case VIR_OP_MIN:
   case VIR_OP_MAX: return extremum(b, inst->op, x, y);
   case VIR_OP_COPYSIGN: return copy_sign(b, x, y);
-  case VIR_OP_ROUND: return round_away(b, x);
+  case VIR_OP_ROUND:
+  case VIR_OP_ROUND_EVEN: return nearest_whole(b, inst->op, x);
   case VIR_OP_CONVERT:
   case VIR_OP_TO_I32: return truncation(b, inst, x);
   case VIR_OP_EXTRACT:
@@ -252,9 +268,9 @@ static vir_value *lower(vir_builder *b, const vir_value *inst) {
 }
 
 static void run(vir_func *func, const vir_target *target) {
-  (void)target;
-  if (vir_holds(func->body->region, needs_lowering))
-    vir_lower(func, lower, NULL);
+  predicate is_lowered = vir_target_has(target, VIR_CAP_ROUND_BUG) ? needs_lowering_with_round_bug : needs_lowering;
+  if (vir_holds(func->body->region, is_lowered))
+    vir_lower(func, lower, (void *)&is_lowered);
 }
 
 const vir_pass vir_pass_lower_ops = {

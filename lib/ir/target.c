@@ -89,6 +89,7 @@ static const vir_capability_info capability_infos[] = {
     {VIR_CAP_FLUSH32, "flush32", "DenormFlushToZero", SPIRV, 0},
     {VIR_CAP_FUSE, "fuse", "fused workgroups", SPIRV, 0},
     {VIR_CAP_ZERO_DIV_BUG, "zerodivbug", "a fault in 0.0 / x", SPIRV, 0},
+    {VIR_CAP_ROUND_BUG, "roundbug", "a fault in RoundEven", SPIRV, 0},
 };
 
 static const struct {

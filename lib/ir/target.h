@@ -62,7 +62,8 @@ typedef uint64_t vir_capabilities;
 
 /* The faults of a driver. A device adds its own to any target. */
 #define VIR_CAP_ZERO_DIV_BUG VIR_CAP(36) /* 0.0 / x gives 0 for every x, even with VIR_CAP_IEEE. */
-#define VIR_CAPS_BUGS VIR_CAP_ZERO_DIV_BUG
+#define VIR_CAP_ROUND_BUG VIR_CAP(37)    /* RoundEven of the f64 1.5 gives 1. */
+#define VIR_CAPS_BUGS (VIR_CAP_ZERO_DIV_BUG | VIR_CAP_ROUND_BUG)
 
 enum {
   VIR_CAPS_VNNI = VIR_CAP_AVX_VNNI | VIR_CAP_AVX512_VNNI,

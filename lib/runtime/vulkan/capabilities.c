@@ -161,7 +161,7 @@ static vir_capabilities float_capabilities(const inquiry *q, const vir_target *t
 
 static vir_capabilities known_bugs(const inquiry *q) {
   const VkPhysicalDeviceDriverProperties *p = properties_of(q, &driver);
-  return p->driverID == VK_DRIVER_ID_MESA_LLVMPIPE ? VIR_CAP_ZERO_DIV_BUG : 0;
+  return p->driverID == VK_DRIVER_ID_MESA_LLVMPIPE ? VIR_CAP_ZERO_DIV_BUG | VIR_CAP_ROUND_BUG : 0;
 }
 
 vir_target vir_vk_target_of(const vir_vk *vk, const vir_vk_adapter *adapter) {
