@@ -173,7 +173,10 @@ static void run(vir_func *func, const vir_target *target) {
   VIR_EACH_INST(inst, func->body->region)
     if (inst->op == VIR_OP_SHARED)
       vir_copy_inst(&first.r, inst);
-  (has_barriers ? write_each_turn(&f, &first, lanes) : loop_over_turns(&first, lanes));
+  if (has_barriers)
+    write_each_turn(&f, &first, lanes);
+  else
+    loop_over_turns(&first, lanes);
   vir_end_body(&b, VIR_NO_VALUES);
 }
 

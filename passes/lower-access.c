@@ -117,7 +117,7 @@ static void run(vir_func *func, const vir_target *target) {
 
 const vir_pass vir_pass_lower_access = {
     .name = "lower-access",
-    .summary = "Adds the bounds checks that remain, and fits masked stores and atomics to the CPU",
+    .summary = "Adds the bounds checks that remain, and fits a task's masked stores and atomics to the CPU",
     .kinds = VIR_ON_KERNELS | VIR_ON_TASKS,
     .run = run,
 };

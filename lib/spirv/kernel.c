@@ -125,9 +125,10 @@ static void emit_loop(spv_emitter *e, const vir_value *loop) {
 static void emit_report(spv_emitter *e, const vir_value *inst) {
   spv_id zero = vir_spv_u32(e->m, 0);
   spv_id relaxed = vir_spv_u32(e->m, SpvMemorySemanticsMaskNone);
-  spv_id earlier = spv_op(e, SpvOpAtomicCompareExchange, &vir_u32,
-                          SPV_WORDS(vir_spv_trap_word(e, 0), vir_spv_u32(e->m, SpvScopeDevice), relaxed, relaxed,
-                                    vir_spv_u32(e->m, ++e->unit->trap_count), zero));
+  spv_id number = vir_spv_u32(e->m, ++e->unit->trap_count);
+  spv_id earlier =
+      spv_op(e, SpvOpAtomicCompareExchange, &vir_u32,
+             SPV_WORDS(vir_spv_trap_word(e, 0), vir_spv_u32(e->m, SpvScopeDevice), relaxed, relaxed, number, zero));
   spv_id merge = vir_spv_new_id(e->m);
   begin_selection(e, spv_op(e, SpvOpIEqual, &vir_bool, SPV_WORDS(earlier, zero)), merge, merge);
   spv_put(e, SpvOpStore, SPV_WORDS(vir_spv_trap_word(e, 1), spv_arg(e, inst, 0)));
@@ -147,7 +148,7 @@ static const char *pass_that_removes(const vir_value *inst) {
     return "legalize-types";
   if (vir_ops[inst->op].rule == VIR_RULE_SCALING)
     return "lower-quant";
-  if (vir_is_dot(inst->op) || vir_is_madd(inst->op))
+  if (vir_is_dot(inst->op))
     return "lower-dot";
   if (vir_op_is(inst->op, VIR_SUBGROUP | VIR_SYNCS))
     return "lower-subgroups";
@@ -195,6 +196,10 @@ static spv_id emit_value(spv_emitter *e, const vir_value *inst) {
 }
 
 static void emit_op(spv_emitter *e, const vir_value *inst) {
+  if (vir_is_madd(inst->op))
+    vir_fail_at(&e->func->module->source, inst->loc, VIR_ERROR_TARGET,
+                "target '%s' has no instruction for '%s'\nnote: write a dot product", e->m->target->name,
+                vir_ops[inst->op].name);
   spv_id last_known = e->m->last_id;
   spv_id id = emit_value(e, inst);
   if (!id)

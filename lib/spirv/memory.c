@@ -176,6 +176,10 @@ spv_id vir_spv_emit_len(spv_emitter *e, const vir_value *buffer) {
   }
   if (vir_length_of(element, VIR_MAX_BUFFER_SIZE) == 0)
     return vir_spv_u32(e->m, 0);
+  if (element->bits % 8 && element->kind == VIR_TYPE_OPAQUE)
+    vir_fail_at(&e->func->module->source, whole->loc, VIR_ERROR_TARGET,
+                "a GPU cannot count elements of %s, which are no whole bytes\nnote: take the 'len' of a view as u8[]",
+                element->name);
   if (element->bits % 8)
     return 0;
   uint32_t key[] = {whole->id, bytes_in(element), is_padded};

@@ -8,10 +8,13 @@ import struct
 
 from ways import ARITHMETIC, BARE, FULL, STORAGE, agree
 
-INT_OPS = [f"{op} %x, %y" for op in "div rem mul_high add_sat sub_sat shl shr rotl rotr min max lt".split()]
-INT_OPS += [f"{op} %x" for op in "neg abs popcount clz ctz bitrev".split()]
-FLOAT_OPS = [f"{op} %x, %y" for op in "min max copysign ne le".split()] + ["min %x, 1.0", "max 0.0, %x"]
-FLOAT_OPS += [f"{op} %x" for op in "neg abs floor ceil trunc round round_even".split()]
+INT_OPS = [
+    f"{op} %x, %y"
+    for op in ["div", "rem", "mul_high", "add_sat", "sub_sat", "shl", "shr", "rotl", "rotr", "min", "max", "lt"]
+]
+INT_OPS += [f"{op} %x" for op in ["neg", "abs", "popcount", "clz", "ctz", "bitrev"]]
+FLOAT_OPS = [f"{op} %x, %y" for op in ["min", "max", "copysign", "ne", "le"]] + ["min %x, 1.0", "max 0.0, %x"]
+FLOAT_OPS += [f"{op} %x" for op in ["neg", "abs", "floor", "ceil", "trunc", "round", "round_even"]]
 FLOATS = [0.0, -0.0, 0.5, -0.5, 0.49975, 1.5, -2.5, 127.5, -129.0, 256.0, 1025.0, math.inf, -math.inf, math.nan]
 LARGE_FLOATS = [0.49999997, 8388609.0, 2.0**31, -(2.0**31), 2.0**32, 2.0**63, -(2.0**63), 2.0**64, -1e30]
 
@@ -41,7 +44,7 @@ for bits, sign in itertools.product([8, 16, 32, 64], "iu"):
     targets = {8: [FULL], 16: [STORAGE, ARITHMETIC], 32: [BARE], 64: [FULL]}[bits]
     check(f"{sign}{bits}", values, INT_OPS, f"{sign}{bits}", targets)
 
-TRUNCATIONS = [f"convert %x : {to}" for to in "bool i8 u8 i16 u16 i32 u32 i64 u64".split()]
+TRUNCATIONS = [f"convert %x : {to}" for to in ["bool", "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64"]]
 for type_, code, numbers, targets in [
     ("f16", "<e", FLOATS, [STORAGE, FULL]),
     ("f32", "<f", FLOATS + LARGE_FLOATS, [BARE, FULL]),
