@@ -275,15 +275,15 @@ spv_id vir_spv_trap_word(spv_emitter *e, uint32_t index) {
 
 /* Declarations */
 
-/* A block that holds one array of any length. */
+/* A block that holds one array of any length. Each variable has its own: NVIDIA's driver takes a buffer for read-only
+ * if another of the same type is, and then loads what was there before a store. */
 static spv_id block_type(spv_emitter *e, const vir_type *element) {
   spv_binary *m = e->m;
   spv_id last_known = m->last_id;
   spv_id array = vir_spv_declare_type(m, SpvOpTypeRuntimeArray, SPV_WORDS(vir_spv_type(m, element)));
-  spv_id block = vir_spv_declare_type(m, SpvOpTypeStruct, SPV_WORDS(array));
-  if (block <= last_known)
-    return block;
-  vir_spv_decorate(m, SPV_WORDS(array, SpvDecorationArrayStride, bytes_in(element)));
+  if (array > last_known)
+    vir_spv_decorate(m, SPV_WORDS(array, SpvDecorationArrayStride, bytes_in(element)));
+  spv_id block = vir_spv_new_type(m, SpvOpTypeStruct, SPV_WORDS(array));
   vir_spv_decorate(m, SPV_WORDS(block, SpvDecorationBlock));
   vir_spv_put(m, &m->sections[SPV_DECORATIONS], SpvOpMemberDecorate, SPV_WORDS(block, 0, SpvDecorationOffset, 0));
   uint64_t bits = vir_lane_type(element)->bits;
