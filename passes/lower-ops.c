@@ -1,6 +1,7 @@
 /* lower-ops: builds the ops that SPIR-V lacks from those that it has, and keeps from the others each operand for which
  * it leaves the result open. simplify then drops the guards that value ranges show to be idle. */
 #include "ir/number.h"
+#include "passes/legalize-types/narrow.h"
 #include "passes/legalize-types/pair-math.h"
 #include "passes/pass.h"
 
@@ -136,6 +137,23 @@ static vir_value *truncation(vir_builder *b, const vir_value *inst, vir_value *x
   return is_signed(inst) ? vir_select(b, vir_le(b, x, below), least, result) : result;
 }
 
+static bool narrows_float(const vir_value *inst) {
+  const vir_type *to = vir_lane_type(inst->type);
+  return inst->op == VIR_OP_CONVERT && (to == &vir_f16 || to == &vir_bf16);
+}
+
+/* Vulkan leaves open the bits of a NaN, and the rounding too, unless `ieee` sets it for f16. */
+static vir_value *narrowing(vir_builder *b, const vir_value *inst, vir_value *x) {
+  const vir_type *to = vir_lane_type(inst->type);
+  if (!vir_keeps_float(b->data, to)) /* It is an exact operand of a dot product. */
+    return NULL;
+  if (to != &vir_f16 || !vir_target_has(b->data, VIR_CAP_IEEE))
+    return vir_bitcast(b, vir_convert(b, vir_encode_float(b, x, to), &vir_u16), to);
+  vir_value *sign = vir_build_imm(b, VIR_OP_AND, vir_build_imm(b, VIR_OP_SHR, as_unsigned(b, x), 16), 0x8000);
+  vir_value *nan = vir_bitcast(b, vir_convert(b, vir_build_imm(b, VIR_OP_OR, sign, 0x7e00), &vir_u16), to);
+  return vir_select(b, vir_ne(b, x, x), nan, unguarded(b, inst, VIR_VALUES(x)));
+}
+
 /* Vectors */
 
 static vir_value *lane_of(vir_builder *b, vir_value *vector, uint32_t lane) {
@@ -204,7 +222,7 @@ static bool needs_lowering(const vir_value *inst) {
   case VIR_OP_BITREV: return width_of(x) != 32 && width_of(x) >= 8;
   case VIR_OP_MIN:
   case VIR_OP_MAX: return vir_is_float(x->type) && !is_nonzero_float(x) && !is_nonzero_float(y);
-  case VIR_OP_CONVERT: return vir_is_float(x->type) && vir_is_int(inst->type);
+  case VIR_OP_CONVERT: return vir_is_float(x->type) && (vir_is_int(inst->type) || narrows_float(inst));
   case VIR_OP_LOW_WORD:
   case VIR_OP_HIGH_WORD:
   case VIR_OP_JOIN_WORDS: return inst->type->lanes > 1;
@@ -230,9 +248,12 @@ static bool needs_lowering_with_round_bug(const vir_value *inst) {
 
 typedef bool (*predicate)(const vir_value *inst);
 
+static predicate needs_lowering_on(const vir_target *target) {
+  return vir_target_has(target, VIR_CAP_ROUND_BUG) ? needs_lowering_with_round_bug : needs_lowering;
+}
+
 static vir_value *lower(vir_builder *b, const vir_value *inst) {
-  const predicate *is_lowered = b->data;
-  if (!(*is_lowered)(inst))
+  if (!needs_lowering_on(b->data)(inst))
     return NULL;
   vir_value *x = vir_arg(inst, 0);
   vir_value *y = vir_arg(inst, inst->args.count > 1);
@@ -258,7 +279,7 @@ static vir_value *lower(vir_builder *b, const vir_value *inst) {
   case VIR_OP_ROUND:
   case VIR_OP_ROUND_EVEN: return nearest_whole(b, inst->op, x);
   case VIR_OP_CONVERT:
-  case VIR_OP_TO_I32: return truncation(b, inst, x);
+  case VIR_OP_TO_I32: return (narrows_float(inst) ? narrowing : truncation)(b, inst, x);
   case VIR_OP_EXTRACT:
   case VIR_OP_INSERT: return at_lane(b, inst, x, y);
   case VIR_OP_REDUCE:
@@ -268,9 +289,8 @@ static vir_value *lower(vir_builder *b, const vir_value *inst) {
 }
 
 static void run(vir_func *func, const vir_target *target) {
-  predicate is_lowered = vir_target_has(target, VIR_CAP_ROUND_BUG) ? needs_lowering_with_round_bug : needs_lowering;
-  if (vir_holds(func->body->region, is_lowered))
-    vir_lower(func, lower, (void *)&is_lowered);
+  if (vir_holds(func->body->region, needs_lowering_on(target)))
+    vir_lower(func, lower, (void *)target);
 }
 
 const vir_pass vir_pass_lower_ops = {
