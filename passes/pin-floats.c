@@ -1,17 +1,24 @@
 /* pin-floats: keeps a driver from folding float ops into what they are not.
  *
- * - Without `ieee` it may take x * 0 and x - x for 0, and x / x for 1, which is wrong for an infinity or a NaN. With
- *   `zerodivbug` it does so for 0 / x too, although it promised not to. One operand is hidden from it.
- * - A device that flushes with no mode for it may test x == 0 on the bits, where a subnormal is not zero.
+ * - Without `ieee` it may take x * 0, x / inf and x - x for 0, and x / x for 1, which is wrong for an infinity or a
+ * NaN. With `zerodivbug` it does so for 0 / x too, although it promised not to. One operand is hidden from it.
+ * - A device that flushes with no mode for it may test x == 0 on the bits, where a subnormal is not zero, and may
+ *   round a subnormal to 1.
  *
  * simplify would undo the hiding, so this comes after it. */
 #include "ir/number.h"
+#include "passes/flush.h"
 #include "passes/pass.h"
 
 #include <float.h>
+#include <math.h>
 
 static bool is_zero(const vir_value *x) {
   return vir_is_const(x) && vir_float_value(vir_lane_type(x->type), x->imm) == 0;
+}
+
+static bool is_infinite(const vir_value *x) {
+  return vir_is_const(x) && isinf(vir_float_value(vir_lane_type(x->type), x->imm));
 }
 
 static bool takes_floats(const vir_value *inst) {
@@ -29,7 +36,7 @@ static int operand_to_hide(const vir_value *inst, const vir_target *target) {
     return inst->op == VIR_OP_DIV && is_zero(x) && vir_target_has(target, VIR_CAP_ZERO_DIV_BUG) ? 0 : NONE;
   if (is_zero(x) || (x == y && (inst->op == VIR_OP_SUB || inst->op == VIR_OP_DIV)))
     return 0;
-  return is_zero(y) ? 1 : NONE;
+  return is_zero(y) || (inst->op == VIR_OP_DIV && is_infinite(y)) ? 1 : NONE;
 }
 
 /* The grid's size reaches the driver only at run time, and is never 0. A choice of 1 or 0 would read as a mask. */
@@ -50,21 +57,32 @@ static vir_value *tested_for_zero(const vir_value *inst) {
   return is_zero(vir_arg(inst, 1)) ? x : NULL;
 }
 
-static bool must_flush_test(const vir_func *func, const vir_value *inst, const vir_target *target) {
-  return func->float_mode & VIR_FLOAT_FLUSH && !vir_target_has(target, VIR_CAP_FLUSH32) && tested_for_zero(inst);
+static bool rounds_away_from_zero(const vir_value *inst) {
+  return (inst->op == VIR_OP_FLOOR || inst->op == VIR_OP_CEIL) && vir_lane_type(inst->type) == &vir_f32;
+}
+
+/* Returns NULL for an op that the device flushes by itself. */
+static vir_value *flush_explicitly(vir_builder *b, const vir_value *inst) {
+  if (rounds_away_from_zero(inst)) {
+    vir_value copy = *inst;
+    copy.args = VIR_VALUES(vir_bitcast(b, vir_flush_bits(b, vir_bitcast(b, vir_arg(inst, 0), &vir_u32)), &vir_f32));
+    return vir_append(b, &copy);
+  }
+  vir_value *x = tested_for_zero(inst);
+  if (!x)
+    return NULL;
+  vir_value *is_tiny = vir_lt(b, vir_abs(b, x), vir_const_float(b, x->type, FLT_MIN));
+  return inst->op == VIR_OP_EQ ? is_tiny : vir_not(b, is_tiny);
 }
 
 static vir_value *lower(vir_builder *b, const vir_value *inst) {
   if (!takes_floats(inst))
     return NULL;
-  if (must_flush_test(b->func, inst, b->data)) {
-    vir_value *x = tested_for_zero(inst);
-    vir_value *is_tiny = vir_lt(b, vir_abs(b, x), vir_const_float(b, x->type, FLT_MIN));
-    return inst->op == VIR_OP_EQ ? is_tiny : vir_not(b, is_tiny);
-  }
   int index = operand_to_hide(inst, b->data);
-  if (index == NONE)
-    return NULL;
+  if (index == NONE) {
+    bool lacks_mode = b->func->float_mode & VIR_FLOAT_FLUSH && !vir_target_has(b->data, VIR_CAP_FLUSH32);
+    return lacks_mode ? flush_explicitly(b, inst) : NULL;
+  }
   vir_value copy = *inst;
   copy.args = vir_prepend(b, vir_arg(inst, 0), vir_values_after(inst->args, 1));
   copy.args.items[index] = hidden(b, vir_arg(inst, index));
@@ -73,7 +91,8 @@ static vir_value *lower(vir_builder *b, const vir_value *inst) {
 
 /* Whether any target might need `inst` changed. */
 static bool is_at_risk(const vir_value *inst) {
-  return takes_floats(inst) && (tested_for_zero(inst) || operand_to_hide(inst, &(vir_target){0}) != NONE);
+  return takes_floats(inst) &&
+         (tested_for_zero(inst) || rounds_away_from_zero(inst) || operand_to_hide(inst, &(vir_target){0}) != NONE);
 }
 
 static void run(vir_func *func, const vir_target *target) {

@@ -53,7 +53,8 @@ static const vir_pass *const cpu_pipeline[] = {
 
 /* On a GPU the lanes stay lanes. The kernel comes down to the target's types, what its lanes do together is fitted to
  * the target's limits, and it gets a guard wherever SPIR-V leaves a result open. */
-#define LOWER_TYPES LOWER_SOURCE, &vir_pass_expand_math, &vir_pass_legalize_types, &vir_pass_lower_flush
+#define LOWER_TYPES                                                                                                    \
+  LOWER_SOURCE, &vir_pass_refine_division, &vir_pass_expand_math, &vir_pass_legalize_types, &vir_pass_lower_flush
 #define FIT_LANES &vir_pass_clear_shared, &vir_pass_lower_subgroups, &vir_pass_fit_workgroup
 #define GUARD_ACCESSES &vir_pass_prove_bounds, &vir_pass_lower_access, &vir_pass_pin_floats
 

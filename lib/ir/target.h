@@ -60,10 +60,13 @@ typedef uint64_t vir_capabilities;
 /* The host dispatches fewer workgroups for a kernel that is `fused`. */
 #define VIR_CAP_FUSE VIR_CAP(35)
 
-/* The faults of a driver. A device adds its own to any target. */
+/* The quirks of a driver. A device adds its own to any target. */
 #define VIR_CAP_ZERO_DIV_BUG VIR_CAP(36) /* 0.0 / x gives 0 for every x, even with VIR_CAP_IEEE. */
 #define VIR_CAP_ROUND_BUG VIR_CAP(37)    /* RoundEven of the f64 1.5 gives 1. */
-#define VIR_CAPS_BUGS (VIR_CAP_ZERO_DIV_BUG | VIR_CAP_ROUND_BUG)
+/* f32 is flushed and rounded to nearest even, but only as long as the module does not ask for that rounding. */
+#define VIR_CAP_RTE_KEEPS_DENORM VIR_CAP(38)
+#define VIR_CAP_ROUGH_DIV VIR_CAP(39) /* f32 division and square root are often misrounded, but fma is fused. */
+#define VIR_CAPS_QUIRKS (VIR_CAP_ZERO_DIV_BUG | VIR_CAP_ROUND_BUG | VIR_CAP_RTE_KEEPS_DENORM | VIR_CAP_ROUGH_DIV)
 
 enum {
   VIR_CAPS_VNNI = VIR_CAP_AVX_VNNI | VIR_CAP_AVX512_VNNI,

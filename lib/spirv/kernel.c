@@ -249,11 +249,12 @@ static void set_float_modes(spv_emitter *e, spv_id function, uint32_t bits, vir_
   const vir_target *target = e->m->target;
   if (!(e->float_widths & bits))
     return;
+  bool flushes = bits == 32 && e->func->float_mode & VIR_FLOAT_FLUSH;
   if (vir_target_has(target, VIR_CAP_IEEE)) {
     set_float_mode(e, function, SpvCapabilitySignedZeroInfNanPreserve, SpvExecutionModeSignedZeroInfNanPreserve, bits);
-    set_float_mode(e, function, SpvCapabilityRoundingModeRTE, SpvExecutionModeRoundingModeRTE, bits);
+    if (!flushes || !vir_target_has(target, VIR_CAP_RTE_KEEPS_DENORM))
+      set_float_mode(e, function, SpvCapabilityRoundingModeRTE, SpvExecutionModeRoundingModeRTE, bits);
   }
-  bool flushes = bits == 32 && e->func->float_mode & VIR_FLOAT_FLUSH;
   if (flushes && vir_target_has(target, VIR_CAP_FLUSH32))
     set_float_mode(e, function, SpvCapabilityDenormFlushToZero, SpvExecutionModeDenormFlushToZero, bits);
   if (!flushes && vir_target_has(target, keeps_subnormals))

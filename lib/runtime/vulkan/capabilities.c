@@ -159,9 +159,13 @@ static vir_capabilities float_capabilities(const inquiry *q, const vir_target *t
   return found;
 }
 
-static vir_capabilities known_bugs(const inquiry *q) {
+static vir_capabilities known_quirks(const inquiry *q) {
   const VkPhysicalDeviceDriverProperties *p = properties_of(q, &driver);
-  return p->driverID == VK_DRIVER_ID_MESA_LLVMPIPE ? VIR_CAP_ZERO_DIV_BUG | VIR_CAP_ROUND_BUG : 0;
+  switch (p->driverID) {
+  case VK_DRIVER_ID_MESA_LLVMPIPE: return VIR_CAP_ZERO_DIV_BUG | VIR_CAP_ROUND_BUG;
+  case VK_DRIVER_ID_NVIDIA_PROPRIETARY: return VIR_CAP_RTE_KEEPS_DENORM | VIR_CAP_ROUGH_DIV;
+  default: return 0;
+  }
 }
 
 vir_target vir_vk_target_of(const vir_vk *vk, const vir_vk_adapter *adapter) {
@@ -178,7 +182,7 @@ vir_target vir_vk_target_of(const vir_vk *vk, const vir_vk_adapter *adapter) {
   target.limits[VIR_LIMIT_SHARED] = limits->maxComputeSharedMemorySize;
   target.limits[VIR_LIMIT_PUSH] = limits->maxPushConstantsSize;
 
-  target.capabilities = featured_capabilities(&q) | known_bugs(&q) | VIR_CAP_FUSE;
+  target.capabilities = featured_capabilities(&q) | known_quirks(&q) | VIR_CAP_FUSE;
   target.capabilities |= float_capabilities(&q, &target);
   if (!has_subgroups_of_32(&q, target.limits[VIR_LIMIT_LANES]))
     target.capabilities &= ~VIR_CAP_SUBGROUP32;
@@ -188,7 +192,7 @@ vir_target vir_vk_target_of(const vir_vk *vk, const vir_vk_adapter *adapter) {
 
 vir_target vir_vk_adopt_target(const vir_vk *vk, const vir_vk_adapter *adapter, const vir_target *target) {
   vir_target own = vir_vk_target_of(vk, adapter);
-  vir_capabilities lacking = target->capabilities & ~own.capabilities & ~VIR_CAPS_BUGS;
+  vir_capabilities lacking = target->capabilities & ~own.capabilities & ~VIR_CAPS_QUIRKS;
   const vir_capability_info *capability = vir_find_capability(VIR_SPIRV, lacking);
   const char *lack = capability ? vir_format(&vk->context->scratch, "it lacks '%s'", capability->name) : NULL;
   for (size_t i = 0; i < VIR_LIMIT_COUNT; i++)
@@ -200,7 +204,7 @@ vir_target vir_vk_adopt_target(const vir_vk *vk, const vir_vk_adapter *adapter, 
     vir_fail(vk->context, VIR_ERROR_TARGET, "%s cannot run code for %s, as %s\nnote: it has %s",
              adapter->properties.deviceName, target->name, lack, own.name);
   vir_target adopted = *target;
-  adopted.capabilities |= own.capabilities & VIR_CAPS_BUGS;
+  adopted.capabilities |= own.capabilities & VIR_CAPS_QUIRKS;
   return adopted;
 }
 

@@ -8,7 +8,7 @@
 /* All that the device can do in the instance's version. The name lies in scratch memory. */
 vir_target vir_vk_target_of(const vir_vk *vk, const vir_vk_adapter *adapter);
 
-/* The target with the driver's known faults. One that needs what the device lacks is refused. */
+/* The target with the driver's known quirks. One that needs what the device lacks is refused. */
 vir_target vir_vk_adopt_target(const vir_vk *vk, const vir_vk_adapter *adapter, const vir_target *target);
 
 /* Sets the features and extensions of `info` to the target's, in scratch memory. */
