@@ -34,7 +34,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="utils/bench", description=__doc__)
     suites = (
         "wire: wire programs, against plain C and PoCL; packed: kernels on quant types, against Taichi; "
-        "spirv: making and printing SPIR-V, against glslang and spirv-dis"
+        "spirv: making and printing SPIR-V, against glslang and spirv-dis, and a GPU's bandwidth, against its copy"
     )
     parser.add_argument("suite", choices=SUITES, help=suites)
     parser.add_argument("--quick", action="store_true", help="take the best of 3 runs, not of 20")

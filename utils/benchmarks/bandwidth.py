@@ -140,4 +140,4 @@ def measure(settings: Settings) -> Iterator[Measurement]:
         for name, code, buffers, expected, tolerance in cases:
             run_ms = gpu.time_kernel(code, buffers)
             check(name, gpu.download(result), expected, tolerance)
-            yield Measurement(name, "copy", Timing(run_ms), Timing(copy_ms * len(buffers) / 2))
+            yield Measurement(name, "GPU copy", Timing(run_ms), Timing(copy_ms * len(buffers) / 2))

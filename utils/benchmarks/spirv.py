@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from . import bandwidth
 from .harness import ROOT, Measurement, Settings, Timing, WrongResultError, peer_folder
 
 HERE = Path(__file__).parent
@@ -84,3 +85,4 @@ def measure(settings: Settings) -> Iterator[Measurement]:
     with tempfile.TemporaryDirectory() as name:
         yield from measure_compiles(settings, prefix, Path(name))
         yield measure_disassembly(settings, prefix, Path(name))
+    yield from bandwidth.measure(settings)
