@@ -8,10 +8,12 @@ static bool is_rough(const vir_value *inst) {
   return (inst->op == VIR_OP_DIV || inst->op == VIR_OP_SQRT) && vir_lane_type(inst->type) == &vir_f32;
 }
 
-/* `guess` is nearly x / y. At a zero or an infinity the step is 0 or a NaN, and the guess stands. */
+/* `guess` is nearly x / y. At a zero or an infinity the step is 0 or not finite, and the guess stands. */
 static vir_value *refine(vir_builder *b, vir_value *guess, vir_value *x, vir_value *y, vir_value *slope) {
   vir_value *step = vir_div(b, vir_fma(b, vir_neg(b, guess), y, x), slope);
-  vir_value *helps = vir_lt(b, vir_const(b, x->type, 0), vir_abs(b, step));
+  vir_value *size = vir_abs(b, step);
+  vir_value *is_small = vir_lt(b, size, vir_abs(b, guess));
+  vir_value *helps = vir_and(b, is_small, vir_lt(b, vir_const(b, x->type, 0), size));
   return vir_select(b, helps, vir_add(b, guess, step), guess);
 }
 
