@@ -74,7 +74,7 @@ def measure_disassembly(settings: Settings, prefix: Path, folder: Path) -> Measu
     write_large_module(module)
     vir, peer = (time_disassembler(settings, tool, module) for tool in (TOOLS / "vir-dis", prefix / "bin/spirv-dis"))
     texts = module.with_suffix(".vir-dis"), module.with_suffix(".spirv-dis")
-    assemble = [prefix / "bin/spirv-as", "--target-env", "vulkan1.3", "-o", "-"]
+    assemble = [str(prefix / "bin/spirv-as"), "--target-env", "vulkan1.3", "-o", "-"]
     if len({subprocess.check_output([*assemble, text]) for text in texts}) != 1:
         raise WrongResultError("the texts of vir-dis and spirv-dis assemble to different modules")
     return Measurement("disassemble", "spirv-dis", vir, peer)
