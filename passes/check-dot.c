@@ -25,5 +25,6 @@ const vir_pass vir_pass_check_dot = {
     .name = "check-dot",
     .summary = "Reports each dot product that the target has no instruction for",
     .kinds = VIR_ON_DEVICE_CODE,
+    .shapes = VIR_SHAPES_KNOWN,
     .run = run,
 };

@@ -120,5 +120,6 @@ const vir_pass vir_pass_dce = {
     .name = "dce",
     .summary = "Removes the instructions, results and carried values that no effect depends on",
     .kinds = VIR_ON_ALL,
+    .shapes = VIR_SHAPES_KNOWN,
     .run = run,
 };

@@ -41,6 +41,6 @@ static void run(vir_func *func, const vir_target *target) {
 const vir_pass vir_pass_hoist = {
     .name = "hoist",
     .summary = "Moves invariant operations and loads out of loops",
-    .kinds = VIR_ON_ALL,
+    .kinds = VIR_ON_DEVICE_CODE | VIR_ON_PROGRAMS,
     .run = run,
 };

@@ -5,6 +5,7 @@
 static bool inline_call(vir_rewriter *r, const vir_value *inst) {
   if (inst->op != VIR_OP_CALL)
     return false;
+  r->b->func->knows_shapes |= inst->callee->knows_shapes;
   const vir_body *body = inst->callee->body;
   vir_rewriter callee = {.b = r->b, .map = VIR_SIDE_ARRAY(body, vir_value *)};
   vir_map_all(&callee, body->region->params, vir_mapped_all(r, inst->args));
@@ -30,7 +31,8 @@ static void drop_funcs(vir_module *module) { vir_module_retain_funcs(module, is_
 const vir_pass vir_pass_inline = {
     .name = "inline",
     .summary = "Replaces each call by the body of its func",
-    .kinds = VIR_ON_FUNCS | VIR_ON_KERNELS,
+    .kinds = VIR_ON_FUNCS | VIR_ON_KERNELS | VIR_ON_MODELS,
+    .shapes = VIR_SHAPES_KNOWN,
     .run = run,
     .finish = drop_funcs,
 };

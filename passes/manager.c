@@ -49,13 +49,24 @@ static double now(void) {
   return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
 }
 
+static void need_shapes(const vir_func *func, const vir_pass *pass) {
+  bool is_known = func->knows_shapes;
+  if ((func->body->has_shapes || func->kind == VIR_MODEL) &&
+      pass->shapes < (is_known ? VIR_SHAPES_KNOWN : VIR_SHAPES_UNKNOWN))
+    vir_fail_at(&func->module->source, func->loc, VIR_ERROR_TARGET,
+                "'%s' cannot take the shaped values of '%s' yet\nnote: run '%s' first, or the whole 'pipeline'",
+                pass->name, func->name, is_known ? "lower-shapes" : "infer-shapes");
+}
+
 static void run_pass(const manager *m, const vir_pass *pass) {
   vir_arena *scratch = &m->module->context->scratch;
   vir_arena mark = *scratch;
   double start = m->options.observer ? now() : 0;
   VIR_EACH_FUNC(func, m->module) {
-    if (pass->kinds & 1U << func->kind)
+    if (pass->kinds & 1U << func->kind) {
+      need_shapes(func, pass);
       pass->run(func, m->options.target);
+    }
     vir_arena_rewind(scratch, mark);
   }
   if (pass->finish)
@@ -71,10 +82,13 @@ static void run_all(const manager *m) {
     run_pass(m, m->passes.items[i]);
 }
 
+void vir_run_passes(vir_module *module, const vir_pass *const *passes, const vir_target *target) {
+  for (; *passes; passes++)
+    run_pass(&(manager){.module = module, .options.target = target}, *passes);
+}
+
 void vir_run_pipeline(vir_module *module, const vir_target *target) {
-  manager m = {.module = module, .options.target = target};
-  add_pipeline(&m);
-  run_all(&m);
+  vir_run_passes(module, vir_pipeline_for(target), target);
 }
 
 static void run_named(void *data) {

@@ -32,5 +32,6 @@ const vir_pass vir_pass_one_lane = {
     .name = "one-lane",
     .summary = "Ends all lanes but the first of a kernel that reads no id",
     .kinds = VIR_ON_KERNELS,
+    .shapes = VIR_SHAPES_KNOWN,
     .run = run,
 };

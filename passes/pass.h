@@ -11,20 +11,29 @@ enum {
   VIR_ON_KERNELS = 1 << VIR_KERNEL,
   VIR_ON_TASKS = 1 << VIR_TASK,
   VIR_ON_PROGRAMS = 1 << VIR_PROGRAM,
+  VIR_ON_MODELS = 1 << VIR_MODEL,
   VIR_ON_DEVICE_CODE = VIR_ON_FUNCS | VIR_ON_KERNELS | VIR_ON_TASKS,
-  VIR_ON_ALL = VIR_ON_DEVICE_CODE | VIR_ON_PROGRAMS,
+  VIR_ON_ALL = VIR_ON_DEVICE_CODE | VIR_ON_PROGRAMS | VIR_ON_MODELS,
 };
+
+/* What a pass can take. Each includes those before it. */
+typedef enum vir_shapes { VIR_SHAPES_LOWERED, VIR_SHAPES_KNOWN, VIR_SHAPES_UNKNOWN } vir_shapes;
 
 typedef struct vir_pass {
   const char *name;
   const char *summary;
   unsigned kinds; /* The functions that `run` is called on, in the module's order. */
+  vir_shapes shapes;
   void (*run)(vir_func *func, const vir_target *target);
   void (*finish)(vir_module *module); /* Called once after that, unless it is NULL. */
 } vir_pass;
 
 #define VIR_PASS(id) extern const vir_pass vir_pass_##id;
 #include "passes/passes.def"
+
+/* Runs a list of passes that ends in NULL, and verifies the module after each. */
+void vir_run_passes(vir_module *module, const vir_pass *const *passes, const vir_target *target);
+#define VIR_PASSES(...) ((const vir_pass *const[]){__VA_ARGS__, NULL})
 
 /* Runs all that the target's emitter needs. */
 void vir_run_pipeline(vir_module *module, const vir_target *target);

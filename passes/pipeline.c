@@ -5,10 +5,14 @@
 /* The other passes build plain code, and leave it to these two. */
 #define CLEAN_UP &vir_pass_simplify, &vir_pass_dce
 
-/* How every target starts: no call, early return or quant type is left, nor a dot product that it lacks. */
+/* From models to kernels and programs. */
+#define LOWER_MODELS                                                                                                   \
+  &vir_pass_flatten_models, &vir_pass_hoist_invariants, &vir_pass_differentiate, &vir_pass_lower_events
+
+/* How every target starts: no call, shape, early return or quant type is left, nor a dot product that it lacks. */
 #define LOWER_SOURCE                                                                                                   \
-  &vir_pass_check_dot, &vir_pass_inline, &vir_pass_one_lane, &vir_pass_converge, &vir_pass_lower_quant,                \
-      &vir_pass_lower_dot
+  &vir_pass_infer_shapes, &vir_pass_check_dot, &vir_pass_inline, LOWER_MODELS, &vir_pass_one_lane,                     \
+      &vir_pass_lower_shapes, &vir_pass_converge, &vir_pass_lower_quant, &vir_pass_lower_dot
 
 static const vir_pass *const cpu_pipeline[] = {
     /* Down to ops and types that the CPU has, with no lane leaving early. */

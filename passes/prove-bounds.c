@@ -4,11 +4,29 @@
 #include "analysis/ranges.h"
 #include "passes/pass.h"
 
-static bool is_below_length(vir_ranges *ranges, const vir_value *index, const vir_value *buffer) {
+enum { REACH = 3 }; /* Additions. */
+
+static bool is_length_of(const vir_value *value, const vir_value *buffer) {
+  return value->op == VIR_OP_LEN && vir_arg(value, 0) == buffer;
+}
+
+/* The elements from an index on that a bound on it shows to exist. With `len - n`, one test covers n + 1. */
+static uint64_t room_below(const vir_value *bound, const vir_value *buffer) {
+  if (bound->op == VIR_OP_SUB_SAT && is_length_of(vir_arg(bound, 0), buffer) && vir_is_const(vir_arg(bound, 1)))
+    return vir_arg(bound, 1)->imm + 1;
+  return is_length_of(bound, buffer);
+}
+
+static uint64_t room_from(vir_ranges *ranges, const vir_value *index, const vir_value *buffer, unsigned reach) {
+  uint64_t room = 0;
   for (const vir_bound *bound = vir_bounds_of(ranges, index); bound; bound = bound->next)
-    if (bound->value->op == VIR_OP_LEN && vir_arg(bound->value, 0) == buffer)
-      return true;
-  return false;
+    room = VIR_MAX(room, room_below(bound->value, buffer));
+  for (uint32_t i = 0; index->op == VIR_OP_ADD && reach && i < 2; i++) {
+    uint64_t from_term = room_from(ranges, vir_arg(index, i), buffer, reach - 1);
+    uint64_t used = VIR_MIN(from_term, vir_range_of(ranges, vir_arg(index, 1 - i)).hi);
+    room = VIR_MAX(room, from_term - used);
+  }
+  return room;
 }
 
 static void prove(vir_ranges *ranges, const vir_value *inst, void *data) {
@@ -19,7 +37,7 @@ static void prove(vir_ranges *ranges, const vir_value *inst, void *data) {
   uint32_t count = inst->op == VIR_OP_VLOAD || inst->op == VIR_OP_VSTORE ? vir_arg(inst, 2)->type->lanes : 1;
   bool *proven = data;
   proven[inst->id] = vir_range_of(ranges, index).hi + count <= vir_length_range(ranges->func, buffer).lo ||
-                     (count == 1 && is_below_length(ranges, index, buffer));
+                     (index->type == &vir_u32 && count <= room_from(ranges, index, buffer, REACH));
 }
 
 static bool mark(vir_rewriter *r, const vir_value *inst) {

@@ -20,13 +20,14 @@ VIR_API vir_status vir_builder_finish(vir_module **out, vir_builder *builder);
 
 /* Functions */
 
-/* `kind` is "kernel", "func" or "program". `attributes` is NULL, or text such as "workgroup(64) float(contract)". */
+/* `kind` is "kernel", "func", "program" or "model". `attributes` is NULL, or text such as "workgroup(64)
+ * float(contract)". */
 VIR_API void vir_builder_begin_func(vir_builder *builder, const char *kind, const char *name, const char *attributes);
 
 /* `declaration` is text such as "f32", "in f32[]" or "out u32[4] range(0, 8)". Parameters come before other values. */
 VIR_API vir_value *vir_builder_param(vir_builder *builder, const char *name, const char *declaration);
 
-/* Only a func has results. */
+/* Only a func and a model have results. */
 VIR_API void vir_builder_end_func(vir_builder *builder, vir_value *const *results, size_t count);
 
 /* Values */
@@ -37,7 +38,7 @@ VIR_API vir_value *vir_builder_int(vir_builder *builder, const char *type, int64
 VIR_API vir_value *vir_builder_float(vir_builder *builder, const char *type, double value);
 
 /* An op such as "add", "global_id.x", "store" or "atomic.add". Gives its value, or NULL if it has none. `type` is the
- * result type of an op that is written with one, such as "convert"; for any other it is NULL. */
+ * result type of an op that is written with one, such as "convert" or "column"; for any other it is NULL. */
 VIR_API vir_value *vir_builder_op(vir_builder *builder, const char *mnemonic, const char *type,
                                   vir_value *const *operands, size_t count);
 

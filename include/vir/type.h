@@ -21,7 +21,11 @@ typedef enum vir_type_kind {
   VIR_TYPE_QUANT_FLOAT,
   VIR_TYPE_BIT_STRUCT,
   VIR_TYPE_QUANT_ARRAY,
-  VIR_TYPE_MEMBER, /* The element of a buffer that shows one member of a bit struct. */
+  VIR_TYPE_MEMBER,  /* The element of a buffer that shows one member of a bit struct. */
+  VIR_TYPE_COMPLEX, /* These three are the shaped types. Their elements are complex numbers. */
+  VIR_TYPE_CVECTOR,
+  VIR_TYPE_CMATRIX,
+  VIR_TYPE_UNKNOWN, /* Of a value that waits for infer-shapes. */
 } vir_type_kind;
 
 /* The type that the text form spells as `text`: "u32", "f32x4", or "f32[]" for a buffer. */
@@ -67,7 +71,7 @@ VIR_API uint32_t vir_type_get_lanes(const vir_type *type);
 VIR_API size_t vir_type_get_shape(const uint32_t **extents, const vir_type *type);
 
 /* The element of a vector or a buffer, the storage of a quantized type, the compute type of a quant type, the word of a
- * bit struct or a quant array, or NULL. */
+ * bit struct or a quant array, the real type of a shaped one, or NULL. */
 VIR_API const vir_type *vir_type_get_element(const vir_type *type);
 
 #endif

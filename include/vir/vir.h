@@ -7,6 +7,7 @@
 #include "vir/disassemble.h"
 #include "vir/literal.h"
 #include "vir/llvm.h"
+#include "vir/model.h"
 #include "vir/module.h"
 #include "vir/pass.h"
 #include "vir/quant.h"

@@ -245,9 +245,10 @@ static void build_op(call *c) {
   vir_value inst = vir_read_mnemonic(&c->w->module->source, 0, required(c, c->name, "mnemonic"));
   if (!is_plain_op(inst.op))
     MISUSE(c, "vir_builder_op cannot build '%s', which is more than a list of operands", c->name);
-  if (c->type && !vir_op_is(inst.op, VIR_TYPED))
+  if (c->type && !vir_op_is(inst.op, VIR_TYPED | VIR_SHAPED))
     MISUSE(c, "'%s' takes no result type, as its operands tell it", c->name);
   inst.type = c->type ? given_type(c) : NULL;
+  inst.declared = vir_op_is(inst.op, VIR_TYPED) ? NULL : inst.type;
   inst.args = operands_of(c, 0);
   vir_value *built = vir_emit(c->b, inst);
   c->answer = built->type == &vir_void ? NULL : built;

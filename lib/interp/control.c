@@ -25,7 +25,7 @@ static void copy_value(const vir_frame *to_frame, const vir_value *to, const vir
     return;
   }
   VIR_EACH_LANE(lane, active)
-    for (uint32_t i = 0; i < to->type->lanes; i++)
+    for (uint32_t i = 0; i < vir_part_count(to->type); i++)
       vir_elements(to_frame, to, lane)[i] = vir_element(f, from, lane, i);
 }
 
@@ -167,7 +167,9 @@ static void run_inst(const vir_frame *f, const vir_value *inst, vir_lanes active
   case VIR_OP_REPORT:
   case VIR_OP_TRAP: vir_fail_trap(f->machine->entry, inst, (uint32_t)vir_scalar(f, vir_arg(inst, 0), active.items[0]));
   default:
-    if (inst->type->kind == VIR_TYPE_BUFFER || vir_op_is(inst->op, VIR_ACCESS))
+    if (f->layout->func->body->has_shapes && vir_touches_shapes(inst))
+      vir_run_shaped_op(f, inst, active);
+    else if (inst->type->kind == VIR_TYPE_BUFFER || vir_op_is(inst->op, VIR_ACCESS))
       vir_run_memory_op(f, inst, active);
     else if (vir_op_is(inst->op, VIR_SUBGROUP))
       vir_run_subgroup_op(f, inst, active);

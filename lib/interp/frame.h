@@ -3,6 +3,7 @@
 #define VIR_INTERP_FRAME_H
 
 #include "interp/interp.h"
+#include "ir/shape.h"
 
 #include <string.h>
 
@@ -40,15 +41,15 @@ typedef struct vir_frame {
   uint16_t *lane_sets; /* Room for a set of lanes at each depth of regions. */
 } vir_frame;
 
-/* The elements that a value has in a lane. A scalar has one. */
+/* The elements that a value has in a lane. A scalar has one, and a shaped value one for each part. */
 static inline uint64_t *vir_elements(const vir_frame *f, const vir_value *value, uint32_t lane) {
   const vir_slot *slot = &f->layout->slots[value->id];
-  return f->words + (size_t)slot->row * f->machine->width + (slot->per_lane ? lane * value->type->lanes : 0);
+  return f->words + (size_t)slot->row * f->machine->width + (slot->per_lane ? lane * vir_part_count(value->type) : 0);
 }
 
 /* A scalar stands for a vector of its copies. */
 static inline uint64_t vir_element(const vir_frame *f, const vir_value *value, uint32_t lane, uint32_t index) {
-  return vir_is_const(value) ? value->imm : vir_elements(f, value, lane)[value->type->lanes > 1 ? index : 0];
+  return vir_is_const(value) ? value->imm : vir_elements(f, value, lane)[vir_part_count(value->type) > 1 ? index : 0];
 }
 
 static inline uint64_t vir_scalar(const vir_frame *f, const vir_value *value, uint32_t lane) {
@@ -69,7 +70,9 @@ static inline void vir_set_buffer(const vir_frame *f, const vir_value *value, vi
 /* Runs the instructions of a region, whose parameters are set. Removes from `active` the lanes that return. */
 void vir_run_region(const vir_frame *f, const vir_region *region, vir_lanes *active);
 
-/* Each of these runs one instruction: an op on buffers, a VIR_SUBGROUP op, or another VIR_PURE op. */
+/* Each of these runs one instruction: an op on shaped values, one on buffers, a VIR_SUBGROUP op, or another VIR_PURE
+ * op. */
+void vir_run_shaped_op(const vir_frame *f, const vir_value *inst, vir_lanes active);
 void vir_run_memory_op(const vir_frame *f, const vir_value *inst, vir_lanes active);
 void vir_run_subgroup_op(const vir_frame *f, const vir_value *inst, vir_lanes active);
 void vir_run_pure_op(const vir_frame *f, const vir_value *inst, vir_lanes active);

@@ -1,6 +1,7 @@
 #include "interp/layout.h"
 
 #include "analysis/effects.h"
+#include "ir/shape.h"
 
 #include <inttypes.h>
 
@@ -16,9 +17,9 @@ typedef struct lifetime {
 typedef struct planner {
   vir_layout *layout;
   const vir_map *layouts;
-  lifetime *lifetimes;                        /* By id. */
-  const vir_value *open[VIR_MAX_DEPTH + 1];   /* By depth: the instruction that is being visited. */
-  const vir_value *unused[VIR_MAX_LANES + 1]; /* By their number of rows: dead values whose rows are free. */
+  lifetime *lifetimes;                      /* By id. */
+  const vir_value *open[VIR_MAX_DEPTH + 1]; /* By depth: the instruction that is being visited. */
+  vir_map unused;                           /* By their number of rows: dead values whose rows are free. */
 } planner;
 
 static void note_operands(planner *p, const vir_value *inst) {
@@ -40,7 +41,7 @@ static void note_uses(const vir_value *inst, void *data) {
 
 /* A buffer is an address and a size. */
 static uint32_t rows_of(const vir_value *value) {
-  return value->type->kind == VIR_TYPE_BUFFER ? 2 : value->type->lanes;
+  return value->type->kind == VIR_TYPE_BUFFER ? 2 : vir_part_count(value->type);
 }
 
 static void push(planner *p, const vir_value **list, const vir_value *value) {
@@ -55,14 +56,19 @@ static const vir_value *pop(planner *p, const vir_value **list) {
   return value;
 }
 
+static const vir_value **unused_like(planner *p, const vir_value *value) {
+  uint32_t rows = rows_of(value);
+  return (const vir_value **)vir_map_slot(&p->layout->func->module->context->scratch, &p->unused, &rows, sizeof rows);
+}
+
 /* Gives `value` rows until `end` has run. */
 static void place(planner *p, const vir_value *value, const vir_value *end, bool per_lane) {
   vir_layout *layout = p->layout;
-  const vir_value *dead = pop(p, &p->unused[rows_of(value)]);
+  const vir_value *dead = pop(p, unused_like(p, value));
   layout->slots[value->id].row = dead ? layout->slots[dead->id].row : layout->rows;
   layout->slots[value->id].per_lane = per_lane;
-  if (!dead)
-    layout->rows += rows_of(value);
+  if (!dead) /* Past the limit, the count need only stay there. */
+    layout->rows = VIR_MIN(layout->rows + rows_of(value), VIR_MAX_INTERP_SIZE);
   push(p, &p->lifetimes[end->id].dying, value);
 }
 
@@ -103,7 +109,7 @@ static void place_region(planner *p, const vir_region *region, bool per_lane) {
     VIR_EACH_REGION(inner, inst)
       place_region(p, inner, per_lane || inst->op == VIR_OP_LANES);
     for (const vir_value *dead; (dead = pop(p, &p->lifetimes[inst->id].dying));)
-      push(p, &p->unused[rows_of(dead)], dead);
+      push(p, unused_like(p, dead), dead);
   }
 }
 
@@ -129,6 +135,7 @@ const vir_layout *vir_lay_out(vir_map *layouts, const vir_func *func) {
   vir_layout *layout = VIR_NEW(arena, vir_layout, 1);
   *layout = (vir_layout){.func = func, .slots = VIR_NEW(arena, vir_slot, func->body->value_count)};
 
+  vir_need_computable_shapes(func);
   layout->store_rows = vir_find_store_rows(arena, func);
 
   planner p = {.layout = layout, .layouts = layouts, .lifetimes = VIR_SIDE_ARRAY(func->body, lifetime)};

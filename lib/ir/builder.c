@@ -17,6 +17,7 @@ static inline vir_value *new_value(vir_builder *b, vir_op op, const vir_type *ty
   value->type = type;
   value->parent = b->region;
   value->loc = b->loc;
+  b->body->has_shapes |= vir_op_is(op, VIR_SHAPED) || vir_may_be_shaped(type);
   return value;
 }
 
@@ -47,6 +48,10 @@ static vir_value *new_inst(vir_builder *b, const vir_value *inst) {
   copy->inbounds = inst->inbounds;
   copy->text = inst->text;
   copy->callee = inst->callee;
+  if (!b->func->knows_shapes) {
+    copy->declared = inst->declared;
+    copy->declared_class = inst->declared_class;
+  }
   return copy;
 }
 
@@ -201,6 +206,11 @@ vir_values vir_end(vir_builder *b, vir_values yields) {
   close_region(b, yields);
   b->region = op->parent;
   add_results(b, op, op->op == VIR_OP_IF ? yields : vir_loop_inits(op));
+  /* A real that meets a shaped value may become one. */
+  vir_values first = op->op == VIR_OP_IF ? op->regions[0]->last->args : vir_loop_nexts(op);
+  for (uint32_t i = 0; i < first.count; i++)
+    if (first.items[i]->type != op->results.items[i]->type)
+      op->results.items[i]->type = &vir_unknown;
   link_inst(b->region, op);
   return op->results;
 }

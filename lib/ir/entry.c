@@ -24,8 +24,9 @@ vir_func *vir_find_entry(const vir_module *module, const char *name) {
       continue;
     if (name && strcmp(func->name, name) == 0)
       return func;
-    *(func->kind == VIR_PROGRAM ? &program : &kernel) = func;
-    ++*(func->kind == VIR_PROGRAM ? &programs : &kernels);
+    bool is_program = func->kind == VIR_PROGRAM || func->kind == VIR_MODEL;
+    *(is_program ? &program : &kernel) = func;
+    ++*(is_program ? &programs : &kernels);
   }
   if (!program && !kernel)
     vir_fail_at(&module->source, 0, VIR_ERROR_INPUT, "there is no kernel or program to run");
@@ -58,4 +59,8 @@ size_t vir_func_get_param_count(const vir_func *func) { return func->params.coun
 
 const vir_param_info *vir_func_get_param(const vir_func *func, size_t index) {
   return index < func->params.count ? &func->params.items[index].info : NULL;
+}
+
+const vir_model_info *vir_func_get_model_info(const vir_func *func) {
+  return func->kind == VIR_MODEL ? &func->info : NULL;
 }

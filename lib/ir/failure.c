@@ -1,6 +1,8 @@
 /* The errors that several back ends and passes report, so that all use the same words. */
 #include "ir/ir.h"
 
+#include <string.h>
+
 void vir_fail_missing_pass(const vir_func *func, const vir_value *inst, const char *pass) {
   vir_fail_at(&func->module->source, inst->loc, VIR_ERROR_TARGET,
               "this '%s' has not been lowered yet\nnote: run '%s' first, or the whole 'pipeline'",
@@ -19,6 +21,10 @@ void vir_refuse_foreign(const vir_module *module) {
 }
 
 void vir_fail_trap(const vir_func *func, const vir_value *trap, uint32_t address) {
+  const char *gap = strstr(trap->text, "{}");
+  if (gap)
+    vir_fail_at(&func->module->source, trap->loc, VIR_ERROR_TRAP, "trap in '%s': %.*s%u%s", func->name,
+                (int)(gap - trap->text), trap->text, address, gap + 2);
   vir_fail_at(&func->module->source, trap->loc, VIR_ERROR_TRAP, "trap in '%s' at address %u: %s", func->name, address,
               trap->text);
 }

@@ -8,7 +8,7 @@
 #define VIR_IR_IR_H
 
 #include "ir/op.h"
-#include "vir/module.h"
+#include "vir/model.h"
 
 enum {
   VIR_MAX_SOURCE_DEPTH = 256,   /* Regions inside regions, as a user writes them. */
@@ -35,6 +35,10 @@ static inline vir_values vir_values_after(vir_values values, uint32_t count) {
   return count < values.count ? (vir_values){values.items + count, values.count - count} : VIR_NO_VALUES;
 }
 
+/* Whether a value of a model is the same for all events. */
+typedef enum vir_class { VIR_CLASS_NONE, VIR_CLASS_INVARIANT, VIR_CLASS_EVENT } vir_class;
+static inline const char *vir_class_name(vir_class class) { return class == VIR_CLASS_EVENT ? "event" : "invariant"; }
+
 /* An instruction, which is also the value that it gives; or a constant, a parameter or a result. */
 struct vir_value {
   vir_op op;
@@ -52,6 +56,10 @@ struct vir_value {
   vir_region *regions[2]; /* An `if` has two, a loop one. */
   vir_values results;     /* Of an op with regions, or a call. */
   vir_value *owner;       /* Of a result: the op that gives it. */
+
+  /* What the text says of the result, for infer-shapes to check; or what that has found. Later passes drop both. */
+  const vir_type *declared;
+  vir_class declared_class;
 
   vir_region *parent; /* NULL for a constant. */
   vir_value *next;
@@ -93,6 +101,7 @@ typedef struct vir_body {
   uint32_t value_count;
   vir_map constants;
   bool is_verified;
+  bool has_shapes; /* It holds a VIR_SHAPED op, or a value that may be shaped. */
 } vir_body;
 
 /* What a wire file says about a buffer's memory. None of it changes a result; all zeros is the default. */
@@ -127,12 +136,14 @@ typedef enum vir_func_kind {
   VIR_KERNEL,  /* Runs once for each lane of a grid. */
   VIR_TASK,    /* A kernel lowered for a CPU: runs once, on one thread, for a span of workgroups along x. */
   VIR_PROGRAM, /* Runs once, on the host, and launches kernels. */
+  VIR_MODEL,   /* A formula of one event and some free parameters. lower-events makes kernels and programs of it. */
 } vir_func_kind;
 
 typedef enum vir_float_mode {
-  VIR_FLOAT_FLUSH = 1 << 0,    /* f32 arithmetic reads and gives subnormals as zeros of the same sign. */
-  VIR_FLOAT_CONTRACT = 1 << 1, /* A multiplication and an addition may be rounded once. */
-  VIR_FLOAT_REASSOC = 1 << 2,  /* Sums and products may be reordered. */
+  VIR_FLOAT_FLUSH = 1 << 0,         /* f32 arithmetic reads and gives subnormals as zeros of the same sign. */
+  VIR_FLOAT_CONTRACT = 1 << 1,      /* A multiplication and an addition may be rounded once. */
+  VIR_FLOAT_REASSOC = 1 << 2,       /* Sums and products may be reordered. */
+  VIR_FLOAT_LIMITED_RANGE = 1 << 3, /* A complex division may multiply by 1 / the squared magnitude, as it is. */
 } vir_float_mode;
 
 struct vir_func {
@@ -151,6 +162,11 @@ struct vir_func {
   uint32_t grain; /* Of a task: each span starts at a multiple of it. */
   bool serial;    /* Of a task: its spans must run one after another. */
   unsigned float_mode;
+
+  bool knows_shapes;         /* infer-shapes has run on it. */
+  const vir_type **promised; /* Until then, the results that a func declares, or NULL. */
+  vir_model_info
+      info; /* Of a model. In any function, its precision is that of a shaped op which has no operand to tell. */
 
   vir_body *body;
   vir_body *draft; /* The body being built. It is here so that a failure cannot leak it. */
@@ -186,6 +202,7 @@ void vir_func_commit_draft(vir_func *func);
 vir_func *vir_find_entry(const vir_module *module, const char *name);
 
 const char *vir_func_kind_name(vir_func_kind kind);
+static inline bool vir_has_results(const vir_func *func) { return func->kind == VIR_FUNC || func->kind == VIR_MODEL; }
 
 static inline uint32_t vir_workgroup_lanes(const vir_func *func) {
   return func->workgroup[0] * func->workgroup[1] * func->workgroup[2];
@@ -250,7 +267,7 @@ _Noreturn void vir_fail_missing_pass(const vir_func *func, const vir_value *inst
 /* Refuses a module that holds a `foreign` op. */
 void vir_refuse_foreign(const vir_module *module);
 
-/* Fails a run that has reached `trap`, in the same words on every device. */
+/* Fails a run that has reached `trap`, in the same words on every device. "{}" in its text is the address. */
 _Noreturn void vir_fail_trap(const vir_func *func, const vir_value *trap, uint32_t address);
 /* The same for compiled code, which numbers the traps of kernels and tasks from 1, in order, starting in `first`. */
 _Noreturn void vir_fail_numbered_trap(const vir_func *first, uint32_t number, uint32_t address);

@@ -58,7 +58,8 @@ vir_func *vir_func_new(vir_module *module, vir_func_kind kind, const char *name,
                      .loc = loc,
                      .workgroup = {1, 1, 1},
                      .fused = 1,
-                     .grain = 1};
+                     .grain = 1,
+                     .info = {.precision = &vir_f64, .weight = VIR_NO_WEIGHT}};
   *(module->last ? &module->last->next : &module->first) = func;
   module->last = func;
   return func;
@@ -82,8 +83,11 @@ void vir_func_commit_draft(vir_func *func) {
 }
 
 const char *vir_func_kind_name(vir_func_kind kind) {
-  static const char *const names[] = {
-      [VIR_FUNC] = "func", [VIR_KERNEL] = "kernel", [VIR_TASK] = "task", [VIR_PROGRAM] = "program"};
+  static const char *const names[] = {[VIR_FUNC] = "func",
+                                      [VIR_KERNEL] = "kernel",
+                                      [VIR_TASK] = "task",
+                                      [VIR_PROGRAM] = "program",
+                                      [VIR_MODEL] = "model"};
   return names[kind];
 }
 

@@ -26,6 +26,8 @@ enum {
   TASK = VIR_IN_TASK,
   DEVICE = VIR_IN_KERNEL | VIR_IN_TASK,
   HOST = VIR_IN_PROGRAM,
+  SHAPED = VIR_SHAPED | VIR_IN_KERNEL,
+  MODEL = VIR_SHAPED | VIR_IN_MODEL,
 };
 
 const vir_op_info vir_ops[VIR_OP_COUNT] = {

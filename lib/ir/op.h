@@ -33,6 +33,8 @@ typedef enum vir_op_flag {
   VIR_IN_KERNEL = 1 << 15, /* And in a func. */
   VIR_IN_TASK = 1 << 16,
   VIR_IN_PROGRAM = 1 << 17,
+  VIR_IN_MODEL = 1 << 18, /* A model also takes what a kernel does, if that only computes, reads or traps. */
+  VIR_SHAPED = 1 << 19,   /* It is there for shaped values, or for models. */
 } vir_op_flag;
 
 /* How the result type follows from the operands; see typing.c. */
@@ -85,6 +87,7 @@ typedef enum vir_rule {
   VIR_RULE_YIELD,
   VIR_RULE_TRAP,
   VIR_RULE_CALL,
+  VIR_RULE_SHAPE, /* See shape-rules.c. */
 } vir_rule;
 
 typedef struct vir_op_info {

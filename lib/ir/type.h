@@ -28,12 +28,13 @@ struct vir_type {
   uint32_t member_count;
   const vir_type *container; /* Of a VIR_TYPE_MEMBER: the bit struct, and the member's index. */
   uint32_t member;
+  uint64_t rows, columns; /* Of a shaped type. A vector is one column. */
 };
 
 /* The context's type of that name. If there is none yet, it is a copy of `type`. */
 const vir_type *vir_intern_type(vir_context *context, vir_type type);
 
-extern const vir_type vir_void, vir_bool;
+extern const vir_type vir_void, vir_bool, vir_unknown;
 extern const vir_type vir_u1, vir_u2, vir_u3, vir_u5, vir_u6, vir_u7, vir_i1, vir_i2, vir_i3, vir_i5, vir_i6, vir_i7;
 extern const vir_type vir_u4, vir_u8, vir_u16, vir_u32, vir_u64, vir_i4, vir_i8, vir_i16, vir_i32, vir_i64;
 extern const vir_type vir_fp4, vir_nf4, vir_e8m0, vir_f8e4m3, vir_f8e5m2, vir_f16, vir_bf16, vir_f32, vir_f64;
@@ -73,6 +74,11 @@ static inline bool vir_is_small(const vir_type *type) {
 
 /* Whether they are any other number, which has arithmetic of its own. */
 static inline bool vir_is_arithmetic(const vir_type *type) { return vir_is_number(type) && !vir_is_small(type); }
+
+static inline bool vir_is_shaped(const vir_type *type) {
+  return type->kind == VIR_TYPE_COMPLEX || type->kind == VIR_TYPE_CVECTOR || type->kind == VIR_TYPE_CMATRIX;
+}
+static inline bool vir_may_be_shaped(const vir_type *type) { return vir_is_shaped(type) || type == &vir_unknown; }
 
 /* All the bits of one lane. A lane's value is held in a uint64_t with zeros above them, whatever its sign. */
 static inline uint64_t vir_lane_mask(const vir_type *type) { return UINT64_MAX >> (64 - vir_lane_type(type)->bits); }

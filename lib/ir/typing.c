@@ -1,8 +1,8 @@
 #include "ir/typing.h"
 
 #include "ir/dot.h"
-
 #include "ir/quant.h"
+#include "ir/shape.h"
 
 #include <inttypes.h>
 
@@ -24,7 +24,10 @@ static const vir_type *need(subject s, uint32_t index, bool holds, const char *w
 }
 
 static const vir_type *need_type(subject s, uint32_t index, const vir_type *type) {
-  return need(s, index, operand(s, index) == type, type->name);
+  const vir_type *found = operand(s, index);
+  bool is_open = !s.func->knows_shapes && (vir_may_be_shaped(type) || vir_may_be_shaped(found)) && vir_is_value(type) &&
+                 vir_is_value(found);
+  return need(s, index, found == type || is_open, type->name);
 }
 
 static const vir_type *need_result(subject s, bool holds, const char *wanted) {
@@ -54,7 +57,7 @@ static const vir_type *with_lanes(subject s, const vir_type *element, const vir_
 }
 
 static const vir_type *need_data(subject s, uint32_t index) {
-  return need(s, index, vir_is_data(operand(s, index)), "a value");
+  return need(s, index, vir_is_value(operand(s, index)), "a value");
 }
 static const vir_type *need_vector(subject s, uint32_t index) {
   return need(s, index, is_vector(operand(s, index)), "a vector");
@@ -244,7 +247,7 @@ static void yield_operands(subject s) {
   for (uint32_t i = 0; i < s.inst->args.count; i++)
     need_data(s, i);
   if (!owner) {
-    if (s.func->kind != VIR_FUNC)
+    if (!vir_has_results(s.func))
       need_count(s, 0);
   } else if (owner->op == VIR_OP_WHILE) {
     need_like(s, 0, owner->args);
@@ -342,8 +345,40 @@ static const vir_type *apply_rule(subject s) {
   case VIR_RULE_YIELD: yield_operands(s); break;
   case VIR_RULE_TRAP: need_type(s, 0, &vir_u32); break;
   case VIR_RULE_CALL: call_operands(s); break;
+  case VIR_RULE_SHAPE: return vir_shape_rule(s.func, s.inst);
   }
   return &vir_void;
+}
+
+/* Whether the op does no more than compute a value from others. */
+static bool only_computes(const vir_value *inst) {
+  vir_rule rule = vir_ops[inst->op].rule;
+  return vir_op_is(inst->op, VIR_PURE | VIR_SUBGROUP) && rule != VIR_RULE_LEN && rule != VIR_RULE_VIEW &&
+         rule != VIR_RULE_PADDED && rule != VIR_RULE_MEMBER;
+}
+
+/* What an op that waits for infer-shapes gives. */
+static const vir_type *provisional_type(subject s) {
+  vir_rule rule = vir_ops[s.inst->op].rule;
+  if (vir_op_is(s.inst->op, VIR_TYPED))
+    return need_result(s, vir_is_value(s.inst->type), "a value");
+  if (rule == VIR_RULE_EQUALITY || rule == VIR_RULE_ORDER)
+    return &vir_bool;
+  if (s.inst->op == VIR_OP_EVENT_ID)
+    return &vir_u32;
+  if (s.inst->op == VIR_OP_STORE_PARTS)
+    return &vir_void;
+  return s.inst->declared ? s.inst->declared : &vir_unknown;
+}
+
+static const vir_type *shaped_type(subject s) {
+  if (s.inst->op == VIR_OP_LOAD_PARTS || s.inst->op == VIR_OP_STORE_PARTS)
+    need_buffer(s, 0);
+  if (s.inst->op == VIR_OP_STORE_PARTS)
+    need_writable(s, 0);
+  if (!s.func->knows_shapes)
+    return provisional_type(s);
+  return s.inst->op == VIR_OP_SELECT ? select_type(s) : vir_shape_rule(s.func, s.inst);
 }
 
 const vir_type *vir_infer_type(const vir_func *func, const vir_value *inst) {
@@ -354,5 +389,6 @@ const vir_type *vir_infer_type(const vir_func *func, const vir_value *inst) {
     REFUSE(s, "needs %s", "a result type");
   if (vir_op_is(inst->op, VIR_AXIS) && inst->imm > 2)
     REFUSE(s, "has axis %" PRIu64 "; it must be x, y or z", inst->imm);
-  return apply_rule(s);
+  bool is_shaped = vir_op_is(inst->op, VIR_SHAPED) || (vir_touches_shapes(inst) && only_computes(inst));
+  return is_shaped ? shaped_type(s) : apply_rule(s);
 }

@@ -7,10 +7,12 @@
  * - `return` is only in kernels, and `shared` only at a kernel's top level or outside `lanes` in a task.
  * - `padded` is not in a func, and goes only to accesses and `len`.
  * - In a task, `lanes` do not nest and hold no vectors, and subgroup ops are inside them.
+ * - A model only reads: it has no id of a grid, no shared memory and no buffer but `in`.
  * - A launch does not pass a buffer twice if the kernel may write it.
  */
 #include "ir/verify.h"
 
+#include "ir/shape.h"
 #include "ir/typing.h"
 
 #include <inttypes.h>
@@ -42,16 +44,27 @@ static void verify_operands(const verifier *v, const vir_value *inst) {
   }
 }
 
-static const char *misplaced(const verifier *v, const vir_value *inst) {
+static bool suits_model(const vir_value *inst) {
+  return !vir_op_is(inst->op, VIR_WRITES | VIR_SYNCS | VIR_SUBGROUP) && vir_ops[inst->op].rule != VIR_RULE_INDEX &&
+         inst->op != VIR_OP_SHARED && inst->op != VIR_OP_PADDED && inst->op != VIR_OP_RETURN;
+}
+
+static bool may_stand_in(vir_func_kind kind, const vir_value *inst) {
   static const unsigned flag_of[] = {[VIR_FUNC] = VIR_IN_KERNEL,
                                      [VIR_KERNEL] = VIR_IN_KERNEL,
                                      [VIR_TASK] = VIR_IN_TASK,
-                                     [VIR_PROGRAM] = VIR_IN_PROGRAM};
+                                     [VIR_PROGRAM] = VIR_IN_PROGRAM,
+                                     [VIR_MODEL] = VIR_IN_KERNEL | VIR_IN_MODEL};
+  if (kind == VIR_MODEL && !suits_model(inst))
+    return false;
+  return vir_op_is(inst->op, flag_of[kind]) ||
+         !vir_op_is(inst->op, VIR_IN_KERNEL | VIR_IN_TASK | VIR_IN_PROGRAM | VIR_IN_MODEL);
+}
+
+static const char *misplaced(const verifier *v, const vir_value *inst) {
   vir_func_kind kind = v->func->kind;
-  bool allowed =
-      vir_op_is(inst->op, flag_of[kind]) || !vir_op_is(inst->op, VIR_IN_KERNEL | VIR_IN_TASK | VIR_IN_PROGRAM);
   bool needs_entry = inst->op == VIR_OP_SHARED || inst->op == VIR_OP_PADDED;
-  if (!allowed || (kind == VIR_TASK && inst->op == VIR_OP_CALL) || (kind == VIR_FUNC && needs_entry))
+  if (!may_stand_in(kind, inst) || (kind == VIR_TASK && inst->op == VIR_OP_CALL) || (kind == VIR_FUNC && needs_entry))
     return vir_format(&v->func->module->context->scratch, "in a %s", vir_func_kind_name(kind));
   if (kind == VIR_FUNC && inst->op == VIR_OP_RETURN)
     return "before the end of a func";
@@ -127,11 +140,13 @@ static void verify_param(const vir_func *func, const vir_param *param) {
   const vir_param_info *info = &param->info;
   if (info->role == VIR_ROLE_SCALAR) {
     bool is_plain = info->type->lanes == 1 && (vir_is_bool(info->type) || vir_is_arithmetic(info->type));
-    if (func->kind == VIR_FUNC ? !vir_is_data(info->type) : !is_plain)
+    if (func->kind == VIR_FUNC ? !vir_is_value(info->type) || info->type == &vir_unknown : !is_plain)
       VIR_REFUSE(func, param, "parameter '%s' of a %s cannot be %s", info->name, vir_func_kind_name(func->kind),
                  info->type->name);
     return;
   }
+  if (func->kind == VIR_MODEL && info->role != VIR_ROLE_IN)
+    VIR_REFUSE(func, param, "buffer '%s' of a model must be 'in'", info->name);
   if (vir_is_quant(info->type))
     VIR_REFUSE(func, param,
                "buffer '%s' holds %s, which has no word to lie in\nnote: put it in a bit struct, such as bits32(%s), "
@@ -157,6 +172,18 @@ static bool is_new_name(vir_context *context, vir_map *names, const char *name) 
   return names->count != before;
 }
 
+static void verify_model(const vir_func *func) {
+  if (func->kind != VIR_MODEL && (func->info.columns || func->info.parameters || func->info.tabulates))
+    VIR_REFUSE(func, func, "'%s' is a %s, but has the attributes of a model", func->name,
+               vir_func_kind_name(func->kind));
+  if (VIR_MAX(func->info.columns, func->info.parameters) > VIR_MAX_MODEL_INPUTS)
+    VIR_REFUSE(func, func, "'%s' has %u columns and %u parameters; the limit for each is %d", func->name,
+               func->info.columns, func->info.parameters, VIR_MAX_MODEL_INPUTS);
+  if (func->info.weight != VIR_NO_WEIGHT && func->info.weight >= func->info.columns)
+    VIR_REFUSE(func, func, "the weight of '%s' is in column %u, but it has %u columns\nnote: they count from 0",
+               func->name, func->info.weight, func->info.columns);
+}
+
 static void verify_workgroup(const vir_func *func, const uint32_t size[3]) {
   uint64_t lanes = 1;
   for (int axis = 0; axis < 3; axis++)
@@ -167,6 +194,7 @@ static void verify_workgroup(const vir_func *func, const uint32_t size[3]) {
 }
 
 static void verify_signature(const vir_func *func) {
+  verify_model(func);
   verify_workgroup(func, func->workgroup);
   if (func->nominal[0] || func->nominal[1] || func->nominal[2])
     verify_workgroup(func, func->nominal);

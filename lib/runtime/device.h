@@ -68,7 +68,8 @@ struct vir_device {
   void (*release)(void *code); /* Called only if *code is not NULL. */
   void (*close)(vir_device *device);
   const vir_queue *queue;
-  void *blocks; /* A tree of tsearch, which memory.c keeps. */
+  const vir_target *target; /* What it compiles for; NULL for the interpreter. */
+  void *blocks;             /* A tree of tsearch, which memory.c keeps. */
 };
 
 #endif

@@ -34,7 +34,10 @@ static void compile(void *data) {
     vir_fail_memory(device->context);
   *e = (vir_executable){.device = device};
 
-  e->entry = vir_clone_entry(&e->module, vir_find_entry(c->module, c->entry));
+  const vir_func *entry = vir_find_entry(c->module, c->entry);
+  if (entry->kind == VIR_MODEL)
+    vir_fail(device->context, VIR_ERROR_USAGE, "'%s' is a model\nnote: vir_model_compile takes it", entry->name);
+  e->entry = vir_clone_entry(&e->module, entry);
   e->min_lanes = e->entry->min_lanes;
   e->extents = VIR_NEW(&e->module->arena, vir_extent, e->entry->params.count);
   vir_refuse_foreign(e->module);

@@ -1,11 +1,13 @@
 /* The interpreter as a device. Its code is a map of layouts, which lies in the module's arena. */
 #include "interp/interp.h"
+#include "passes/pass.h"
 #include "runtime/device.h"
 
 #include <stdlib.h>
 
 static void prepare(vir_device *device, vir_module *module, void **code) {
   (void)device;
+  vir_run_passes(module, VIR_PASSES(&vir_pass_infer_shapes), NULL);
   vir_map *layouts = *code = VIR_NEW(&module->arena, vir_map, 1);
   VIR_EACH_FUNC(func, module)
     if (func->kind != VIR_PROGRAM)

@@ -1,6 +1,8 @@
 /* Parses types, parameters and attributes. */
 #include "text/parser.h"
 
+#include "ir/shape.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -55,6 +57,31 @@ static const vir_type *parse_opaque(vir_lexer *lexer) {
   return vir_opaque_type(context, label, bits);
 }
 
+static const vir_type *parse_real(vir_lexer *lexer) {
+  return vir_take_keyword(lexer, KEYWORDS("f32", "f64")) ? &vir_f64 : &vir_f32;
+}
+
+/* "complex<f64>", "cvector<f64, 3>" or "cmatrix<f64, 2, 3>". NULL if none starts here. */
+static const vir_type *parse_shaped(vir_lexer *lexer) {
+  static const char *const by_rank[] = {"complex", "cvector", "cmatrix"};
+  vir_context *context = lexer->source->context;
+  unsigned rank = 0;
+  while (!vir_accept(lexer, by_rank[rank]))
+    if (++rank == VIR_COUNT(by_rank))
+      return vir_accept(lexer, "?") ? &vir_unknown : NULL;
+  vir_expect(lexer, "<");
+  const vir_type *real = parse_real(lexer);
+  uint64_t extents[2] = {0};
+  for (unsigned i = 0; i < rank; i++) {
+    vir_expect(lexer, ",");
+    extents[i] = vir_take_number(lexer, UINT64_MAX);
+  }
+  vir_expect(lexer, ">");
+  if (rank == 2)
+    return vir_cmatrix_type(context, real, extents[0], extents[1]);
+  return rank ? vir_cvector_type(context, real, extents[0]) : vir_complex_type(context, real);
+}
+
 /* "f32" or "f32x4". */
 static const vir_type *parse_primitive(vir_lexer *lexer) {
   vir_context *context = lexer->source->context;
@@ -80,6 +107,7 @@ const vir_type *vir_parse_element_type(vir_lexer *lexer) {
     return type;
   }
   type = vir_parse_quant_type(lexer);
+  type = type ? type : parse_shaped(lexer);
   if (type)
     return type;
   if (vir_accept(lexer, "void"))
@@ -214,8 +242,23 @@ static unsigned parse_float_mode(vir_lexer *lexer) {
 }
 
 void vir_parse_func_attributes(vir_lexer *lexer, vir_func *func) {
-  enum { WORKGROUP, MAX_GRID, MIN_LANES, NOMINAL, FUSED, GRAIN, SERIAL, FLOAT };
-  vir_keywords names = KEYWORDS("workgroup", "max_grid", "min_lanes", "nominal", "fused", "grain", "serial", "float");
+  enum {
+    WORKGROUP,
+    MAX_GRID,
+    MIN_LANES,
+    NOMINAL,
+    FUSED,
+    GRAIN,
+    SERIAL,
+    FLOAT,
+    COLUMNS,
+    WEIGHT,
+    PARAMETERS,
+    TABULATES,
+    PRECISION
+  };
+  vir_keywords names = KEYWORDS("workgroup", "max_grid", "min_lanes", "nominal", "fused", "grain", "serial", "float",
+                                "columns", "weight", "parameters", "tabulates", "precision");
   for (unsigned seen = 0; lexer->token.kind == VIR_TOKEN_WORD;) {
     switch (take_attribute(lexer, names, &seen)) {
     case WORKGROUP: parse_extent(lexer, func->workgroup); break;
@@ -228,7 +271,12 @@ void vir_parse_func_attributes(vir_lexer *lexer, vir_func *func) {
     case FUSED: func->fused = number_argument(lexer, UINT32_MAX); break;
     case GRAIN: func->grain = number_argument(lexer, UINT32_MAX); break;
     case SERIAL: func->serial = true; break;
-    default: func->float_mode = parse_float_mode(lexer); break;
+    case FLOAT: func->float_mode = parse_float_mode(lexer); break;
+    case COLUMNS: func->info.columns = number_argument(lexer, UINT32_MAX); break;
+    case WEIGHT: func->info.weight = number_argument(lexer, VIR_NO_WEIGHT - 1); break;
+    case PARAMETERS: func->info.parameters = number_argument(lexer, UINT32_MAX); break;
+    case TABULATES: func->info.tabulates = true; break;
+    default: func->info.precision = keyword_argument(lexer, KEYWORDS("f32", "f64")) ? &vir_f64 : &vir_f32; break;
     }
   }
 }
@@ -259,7 +307,8 @@ static vir_result_types parse_results(vir_lexer *lexer) {
 
 vir_func_kind vir_parse_func_kind(vir_lexer *lexer) {
   return vir_take_keyword(lexer, KEYWORDS(vir_func_kind_name(VIR_FUNC), vir_func_kind_name(VIR_KERNEL),
-                                          vir_func_kind_name(VIR_TASK), vir_func_kind_name(VIR_PROGRAM)));
+                                          vir_func_kind_name(VIR_TASK), vir_func_kind_name(VIR_PROGRAM),
+                                          vir_func_kind_name(VIR_MODEL)));
 }
 
 vir_func *vir_parse_signature(vir_lexer *lexer, vir_module *module, vir_result_types *results) {
@@ -267,6 +316,8 @@ vir_func *vir_parse_signature(vir_lexer *lexer, vir_module *module, vir_result_t
   vir_token name = vir_take_kind(lexer, VIR_TOKEN_FUNC, "a name, such as '@main'");
   vir_func *func = vir_func_new(module, kind, vir_token_text(&module->context->scratch, name), name.loc);
   parse_params(lexer, func);
+  if (kind == VIR_MODEL && vir_next_is(lexer, "->"))
+    VIR_SYNTAX_ERROR(lexer, lexer->token.loc, "a model declares no results\nnote: they are what it returns");
   if (kind != VIR_FUNC && vir_next_is(lexer, "->"))
     VIR_SYNTAX_ERROR(lexer, lexer->token.loc, "a %s has no results\nnote: write them to an 'out' buffer",
                      vir_func_kind_name(kind));

@@ -1,7 +1,7 @@
 /* Parses the bodies of functions. All is built through the builder, which checks each op as it comes. */
 #include "text/parser.h"
 
-#include "ir/builder.h"
+#include "ir/shape.h"
 #include "text/literal.h"
 #include "text/text.h"
 
@@ -126,7 +126,7 @@ static void set_operands(parser *p, vir_value *inst, operand_list operands) {
   for (uint32_t i = 0; i < operands.count; i++) {
     operand o = operands.items[i];
     if (!o.value) {
-      known[i] = vir_implied_type(p->b.context, inst, known, i, vir_token_text(p->scratch, o.token));
+      known[i] = vir_implied_type(p->b.func, inst, known, i, vir_token_text(p->scratch, o.token));
       o.value = literal(p, o.token, known[i]);
     }
     inst->args.items[i] = o.value;
@@ -175,6 +175,27 @@ static void parse_call(parser *p, vir_value *inst, operand_list *operands) {
     parse_arguments(p, operands, vir_take(p->lexer), 3);
 }
 
+/* An op that needs no type may declare one, and in a model a class after it. */
+static void parse_result_type(parser *p, vir_value *inst) {
+  bool is_needed = vir_op_is(inst->op, VIR_TYPED);
+  if (!vir_accept(p->lexer, ":")) {
+    if (is_needed)
+      vir_fail_expected(p->lexer, "':' and the result type");
+    return;
+  }
+  vir_loc loc = p->lexer->token.loc;
+  inst->type = vir_parse_type(p->lexer);
+  inst->declared = is_needed ? NULL : inst->type;
+  if (inst->declared && (!vir_is_value(inst->type) || inst->type == &vir_unknown))
+    FAIL(p, loc, "'%s' cannot be declared as %s", vir_ops[inst->op].name, inst->type->name);
+  for (vir_class class = VIR_CLASS_INVARIANT; class <= VIR_CLASS_EVENT && !inst->declared_class; class++)
+    if (vir_accept(p->lexer, vir_class_name(class)))
+      inst->declared_class = class;
+  if (inst->declared_class && p->b.func->kind != VIR_MODEL)
+    FAIL(p, loc, "only the values of a model have a class, and '%s' is a %s", p->b.func->name,
+         vir_func_kind_name(p->b.func->kind));
+}
+
 static vir_values parse_plain_op(parser *p, vir_value inst) {
   operand_list operands = {0};
   if (vir_ops[inst.op].rule == VIR_RULE_CALL)
@@ -185,11 +206,7 @@ static vir_values parse_plain_op(parser *p, vir_value inst) {
     inst.text = parse_operands_and_text(p, &operands);
   else if (vir_ops[inst.op].operands != 0 || inst.op == VIR_OP_RETURN)
     operands = parse_optional_operands(p);
-  if (vir_op_is(inst.op, VIR_TYPED)) {
-    if (!vir_accept(p->lexer, ":"))
-      vir_fail_expected(p->lexer, "':' and the result type");
-    inst.type = vir_parse_type(p->lexer);
-  }
+  parse_result_type(p, &inst);
   set_operands(p, &inst, operands);
   vir_value *built = vir_emit(&p->b, inst);
   return built->type == &vir_void ? built->results : vir_prepend(&p->b, built, VIR_NO_VALUES);
@@ -204,6 +221,8 @@ static vir_values zeros_like(parser *p, vir_values like) {
   vir_values zeros = {VIR_NEW(&p->b.body->arena, vir_value *, like.count), like.count};
   for (uint32_t i = 0; i < like.count; i++) {
     const vir_type *type = like.items[i]->type;
+    if (vir_may_be_shaped(type) && !vir_is_array(type)) /* infer-shapes makes it what it must be. */
+      type = type == &vir_unknown ? &vir_f64 : type->element;
     zeros.items[i] = vir_has_literals(type) ? vir_const(&p->b, type, 0) : like.items[i];
   }
   return zeros;
@@ -298,7 +317,7 @@ static void parse_statement(parser *p) {
 static vir_values parse_yields(parser *p) {
   operand_list operands = parse_optional_operands(p);
   for (size_t i = 0; !p->b.region->owner && i < VIR_MIN(operands.count, p->results.count); i++)
-    if (!operands.items[i].value)
+    if (!operands.items[i].value && vir_has_literals(p->results.items[i]))
       operands.items[i].value = literal(p, operands.items[i].token, p->results.items[i]);
   vir_value yield = {.op = VIR_OP_YIELD};
   set_operands(p, &yield, operands);
@@ -308,7 +327,7 @@ static vir_values parse_yields(parser *p) {
 /* Leaves the region open, with the builder's place at its end. */
 static ending parse_region(parser *p) {
   const vir_region *region = p->b.region;
-  const char *terminator = !region->owner && p->b.func->kind == VIR_FUNC ? "return" : "yield";
+  const char *terminator = !region->owner && vir_has_results(p->b.func) ? "return" : "yield";
   vir_expect(p->lexer, "{");
   while (!vir_next_is(p->lexer, "}") && !vir_next_is(p->lexer, "yield") && !vir_next_is(p->lexer, terminator))
     parse_statement(p);
@@ -329,9 +348,20 @@ static void check_results(const parser *p, vir_values results) {
     FAIL(p, p->b.loc, "'%s' is declared with %zu result%s, but returns %u", p->b.func->name, p->results.count,
          plural(p->results.count), results.count);
   for (uint32_t i = 0; i < results.count; i++)
-    if (results.items[i]->type != p->results.items[i])
+    if (results.items[i]->type != p->results.items[i] && !vir_may_be_shaped(results.items[i]->type) &&
+        !vir_may_be_shaped(p->results.items[i]))
       FAIL(p, p->b.loc, "result %u of '%s' is declared as %s, but is %s", i + 1, p->b.func->name,
            p->results.items[i]->name, results.items[i]->type->name);
+}
+
+/* Leaves the results that may be shaped to infer-shapes. */
+static void promise_results(const parser *p) {
+  vir_func *func = p->b.func;
+  func->promised = VIR_NEW(&p->module->arena, const vir_type *, p->results.count);
+  for (size_t i = 0; i < p->results.count; i++) {
+    func->promised[i] = p->results.items[i];
+    p->b.body->has_shapes |= vir_may_be_shaped(p->results.items[i]);
+  }
 }
 
 static void parse_func(parser *p) {
@@ -342,7 +372,10 @@ static void parse_func(parser *p) {
   for (uint32_t i = 0; i < params.count; i++)
     *slot_of(p, &p->values, params.items[i]->name) = params.items[i];
   vir_values results = parse_region(p).yields;
-  check_results(p, results);
+  if (func->kind != VIR_MODEL) {
+    check_results(p, results);
+    promise_results(p);
+  }
   vir_end_body(&p->b, results);
 }
 

@@ -16,6 +16,7 @@ typedef struct printer {
   size_t pending_size;
 
   /* Of the function being printed */
+  const vir_func *func;
   const char **names; /* By id, as they are written. */
   vir_map taken;      /* From each name in use to the last suffix that was tried on it. */
   uint32_t next_numeral;
@@ -132,7 +133,7 @@ static void print_operand(printer *p, operands *o, const char *before) {
   }
   char text[VIR_LITERAL_SIZE];
   put(p, vir_literal_print(text, value->type, value->imm));
-  if (vir_implied_type(p->module->context, o->inst, o->known, index, text) != value->type)
+  if (vir_implied_type(p->func, o->inst, o->known, index, text) != value->type)
     print(p, ":%s", value->type->name);
   o->known[index] = value->type;
 }
@@ -197,8 +198,10 @@ static void print_plain_op(printer *p, operands *o) {
   print_operands(p, o, o->next ? ", " : " ", inst->args.count);
   if (vir_op_is(inst->op, VIR_TEXT))
     print(p, "%s %s", inst->args.count ? "," : "", quoted(p, inst->text));
-  if (vir_op_is(inst->op, VIR_TYPED))
-    print(p, " : %s", inst->type->name);
+  if (vir_op_is(inst->op, VIR_TYPED) || inst->declared || (inst->op == VIR_OP_COLUMN && inst->type != &vir_unknown))
+    print(p, " : %s", (inst->declared ? inst->declared : inst->type)->name);
+  if (inst->declared_class)
+    print(p, " %s", vir_class_name(inst->declared_class));
 }
 
 static void print_results(printer *p, const vir_value *inst) {
@@ -267,10 +270,11 @@ static void print_param(printer *p, const vir_func *func, uint32_t index) {
   print_param_attributes(p, &func->params.items[index], index);
 }
 
-static void print_result_types(printer *p, vir_values results) {
+static void print_result_types(printer *p, const vir_func *func) {
+  vir_values results = func->kind == VIR_FUNC ? func->body->region->last->args : VIR_NO_VALUES;
   const char *opening = results.count > 1 ? " -> (" : " -> ";
   for (uint32_t i = 0; i < results.count; i++)
-    print(p, "%s%s", i ? ", " : opening, results.items[i]->type->name);
+    print(p, "%s%s", i ? ", " : opening, (func->promised ? func->promised[i] : results.items[i]->type)->name);
   put(p, results.count > 1 ? ")" : "");
 }
 
@@ -294,7 +298,21 @@ static void print_float_mode(printer *p, unsigned mode) {
   put(p, ")");
 }
 
+static void print_model_attributes(printer *p, const vir_func *func) {
+  if (func->info.columns)
+    print(p, " columns(%u)", func->info.columns);
+  if (func->info.weight != VIR_NO_WEIGHT)
+    print(p, " weight(%u)", func->info.weight);
+  if (func->info.parameters)
+    print(p, " parameters(%u)", func->info.parameters);
+  if (func->info.tabulates)
+    put(p, " tabulates");
+  if (func->info.precision != &vir_f64)
+    print(p, " precision(%s)", func->info.precision->name);
+}
+
 static void print_func_attributes(printer *p, const vir_func *func) {
+  print_model_attributes(p, func);
   if (func->kind == VIR_KERNEL || func->kind == VIR_TASK || vir_workgroup_lanes(func) != 1)
     print_workgroup(p, "workgroup", func->workgroup);
   if (func->max_grid[0] || func->max_grid[1] || func->max_grid[2])
@@ -315,6 +333,7 @@ static void print_func_attributes(printer *p, const vir_func *func) {
 
 static void print_func(printer *p, const vir_func *func) {
   vir_arena mark = *p->scratch;
+  p->func = func;
   p->names = VIR_SIDE_ARRAY(func->body, const char *);
   p->taken = (vir_map){0};
   p->next_numeral = 0;
@@ -324,7 +343,7 @@ static void print_func(printer *p, const vir_func *func) {
     print_param(p, func, i);
   }
   put(p, ")");
-  print_result_types(p, func->body->region->last->args);
+  print_result_types(p, func);
   print_func_attributes(p, func);
   print_region(p, func->body->region);
   vir_arena_rewind(p->scratch, mark);

@@ -1,5 +1,6 @@
 #include "text/syntax.h"
 
+#include "ir/shape.h"
 #include "text/literal.h"
 
 #include <string.h>
@@ -12,7 +13,7 @@ static const char *const memories[] = {
 };
 static const char *const localities[] = {
     [VIR_LOCALITY_TEMPORAL] = "temporal", [VIR_LOCALITY_STREAMING] = "streaming", [VIR_LOCALITY_RANDOM] = "random"};
-static const char *const float_modes[] = {"flush", "contract", "reassoc"};
+static const char *const float_modes[] = {"flush", "contract", "reassoc", "limited_range"};
 static const char *const axes[] = {"x", "y", "z"};
 
 const vir_keywords vir_role_words = {roles, VIR_COUNT(roles)};
@@ -97,6 +98,46 @@ static const vir_type *stored_vector(vir_context *context, const vir_type *buffe
                                                                    : NULL;
 }
 
+/* The type of a literal that is an index, an extent or a power, or NULL if the operand is none of them. */
+static const vir_type *whole_operand(vir_op op, uint32_t index) {
+  switch (op) {
+  case VIR_OP_POWI: return index == 1 ? &vir_i32 : NULL;
+  case VIR_OP_COLUMN:
+  case VIR_OP_PARAMETERS:
+  case VIR_OP_PARAMETER: return &vir_u64;
+  case VIR_OP_CMATRIX: return index < 2 ? &vir_u64 : NULL;
+  case VIR_OP_SPARSE: return index % 2 == 0 ? &vir_u64 : NULL;
+  case VIR_OP_COMPONENT:
+  case VIR_OP_ELEMENT: return index > 0 ? &vir_u64 : NULL;
+  case VIR_OP_SOLVE_ROW_ADJOINT: return index == 1 ? &vir_u64 : NULL;
+  case VIR_OP_SOLVE:
+  case VIR_OP_SOLVE_DAGGER: return index == 2 ? &vir_u32 : NULL;
+  case VIR_OP_LOAD_PARTS:
+  case VIR_OP_STORE_PARTS: return index < 3 ? &vir_u32 : NULL;
+  default: return NULL;
+  }
+}
+
+static const vir_type *default_real(const vir_func *func) {
+  return func->kind == VIR_MODEL ? func->info.precision : &vir_f32;
+}
+
+/* A literal of a shaped op takes the precision of the nearest operand before it that has one, or else of the first. So
+ * a long list of literals is typed in linear time. */
+static const vir_type *shaped_operand(const vir_func *func, const vir_value *inst, const vir_type *const *known,
+                                      uint32_t index) {
+  if (whole_operand(inst->op, index))
+    return whole_operand(inst->op, index);
+  if (inst->op == VIR_OP_STORE_PARTS || inst->op == VIR_OP_SPARSE)
+    return inst->op == VIR_OP_SPARSE ? inst->type : known[0]->element;
+  for (uint32_t i = 0; i < inst->args.count; i++) {
+    const vir_type *type = known[i < index ? index - 1 - i : i];
+    if (type && (vir_precision_of(type) || type == &vir_unknown))
+      return type;
+  }
+  return inst->declared && vir_precision_of(inst->declared) ? inst->declared : default_real(func);
+}
+
 /* What the op's rule asks of the operand, or NULL if that is open or is what a bare literal has anyway. */
 static const vir_type *asked_type(vir_context *context, const vir_value *inst, const vir_type *const *known,
                                   uint32_t index) {
@@ -124,10 +165,16 @@ static const vir_type *asked_type(vir_context *context, const vir_value *inst, c
   }
 }
 
-const vir_type *vir_implied_type(vir_context *context, const vir_value *inst, const vir_type *const *known,
+const vir_type *vir_implied_type(const vir_func *func, const vir_value *inst, const vir_type *const *known,
                                  uint32_t index, const char *text) {
-  const vir_type *type = asked_type(context, inst, known, index);
-  return type && vir_has_literals(type) ? type : vir_default_literal_type(text);
+  const vir_type *type = vir_op_is(inst->op, VIR_SHAPED) ? shaped_operand(func, inst, known, index)
+                                                         : asked_type(func->module->context, inst, known, index);
+  if (type && vir_may_be_shaped(type)) /* Beside a `?` it keeps all its digits, for infer-shapes to round. */
+    return type == &vir_unknown ? &vir_f64 : type->element;
+  if (type && vir_has_literals(type))
+    return type;
+  type = vir_default_literal_type(text);
+  return type == &vir_f32 ? default_real(func) : type;
 }
 
 bool vir_is_numeral(const char *name) { return *name && !name[strspn(name, "0123456789")]; }

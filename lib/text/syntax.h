@@ -15,7 +15,7 @@ vir_value vir_read_mnemonic(const vir_source *source, vir_loc loc, const char *m
 
 /* The type that operand `index` of `inst` has if it is the literal `text` with no suffix. `known` has the types of the
  * operands, with NULL for such literals from this one on; of `inst`'s operands only the count is used. */
-const vir_type *vir_implied_type(vir_context *context, const vir_value *inst, const vir_type *const *known,
+const vir_type *vir_implied_type(const vir_func *func, const vir_value *inst, const vir_type *const *known,
                                  uint32_t index, const char *text);
 
 /* The values whose types a region's yield must have. There are none yet for the first arm of an `if`, or a body. */

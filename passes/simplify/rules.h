@@ -8,4 +8,7 @@
  * no rule applies. */
 vir_value *vir_apply_rules(vir_builder *b, vir_ranges *ranges, const vir_value *inst);
 
+/* The same for a VIR_SHAPED op. */
+vir_value *vir_apply_shape_rules(vir_builder *b, const vir_value *inst);
+
 #endif

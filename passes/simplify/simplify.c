@@ -20,7 +20,7 @@ enum { MOST_SHARED_OPERANDS = 3 };
 typedef struct expression_key {
   uint64_t type, memory_version;
   uint8_t op, combine;
-  uint16_t axis; /* No other `imm` is in an op that is shared. */
+  uint8_t count, axis; /* No other `imm` is in an op that is shared. */
   uint32_t args[MOST_SHARED_OPERANDS];
 } expression_key;
 _Static_assert(VIR_OP_COUNT <= UINT8_MAX + 1, "an op must fit its byte of the key");
@@ -54,6 +54,8 @@ static vir_value *fold(vir_builder *b, const vir_value *inst) {
 
 static vir_value *simpler(vir_builder *b, const vir_value *inst) {
   simplifier *s = b->data;
+  if (vir_op_is(inst->op, VIR_SHAPED))
+    return vir_apply_shape_rules(b, inst);
   vir_value *value = fold(b, inst);
   if (!value && vir_has_range(inst->type)) {
     vir_range range = vir_range_if_built(&s->ranges, inst);
@@ -79,7 +81,7 @@ static vir_value *append(vir_builder *b, const vir_value *inst) {
 static vir_value *share(vir_builder *b, const vir_value *inst) {
   simplifier *s = b->data;
   expression_key key = {
-      .type = (uintptr_t)inst->type, .op = inst->op, .combine = inst->combine, .axis = (uint16_t)inst->imm};
+      .type = (uintptr_t)inst->type, .op = inst->op, .combine = inst->combine, .count = (uint8_t)inst->args.count, .axis = (uint8_t)inst->imm};
   if (reads_writable(b->func, inst))
     key.memory_version = s->memory_version;
   for (uint32_t i = 0; i < inst->args.count; i++)
@@ -236,5 +238,6 @@ const vir_pass vir_pass_simplify = {
     .name = "simplify",
     .summary = "Folds constants, applies algebraic rules and value ranges, and shares common subexpressions",
     .kinds = VIR_ON_ALL,
+    .shapes = VIR_SHAPES_KNOWN,
     .run = run,
 };

@@ -111,7 +111,7 @@ static void assign_all(const bindings *all, const assignment *assignments, size_
 static void check_given(const binding *b) {
   const vir_param_info *param = b->param;
   bool is_out = param->role == VIR_ROLE_OUT;
-  if (!b->source.text && !(is_out && (param->count || param->has_range)))
+  if (!b->source.text && !b->is_optional && !(is_out && (param->count || param->has_range)))
     tool_fail(EXIT_USAGE, "'%s', %s of type %s, %s\nnote: %s", param->name, roles[param->role].description,
               vir_type_get_name(param->type), is_out ? "has no length" : "is missing", roles[param->role].advice);
 }
@@ -123,7 +123,7 @@ static bytes load_file(vir_context *context, const binding *b) {
   if (!is_npy_path(path))
     return read_file(path, VIR_MAX_BUFFER_SIZE);
   bytes file = read_file(path, VIR_MAX_BUFFER_SIZE + NPY_MAX_HEADER);
-  size_t start = npy_read_header(file, path, b->param->name, scalar_of(context, b->param->type));
+  size_t start = npy_read_header(file, path, b->param->name, scalar_of(context, b->param->type), b->row_length);
   file.size -= start;
   memmove(file.data, file.data + start, file.size);
   return file;
@@ -192,18 +192,21 @@ static vir_argument load(vir_context *context, binding *b) {
   return argument;
 }
 
-bindings bind_arguments(vir_context *context, const vir_func *entry, const assignment *assignments, size_t count) {
-  bindings all = {.context = context, .count = vir_func_get_param_count(entry)};
+bindings new_bindings(vir_context *context, const vir_func *entry, const vir_param_info *extra, size_t extra_count) {
+  bindings all = {.context = context, .count = extra_count + vir_func_get_param_count(entry)};
   all.items = tool_allocated(calloc(all.count + 1, sizeof *all.items));
   all.arguments = tool_allocated(calloc(all.count + 1, sizeof *all.arguments));
   for (size_t i = 0; i < all.count; i++)
-    all.items[i].param = vir_func_get_param(entry, i);
-  assign_all(&all, assignments, count);
-  for (size_t i = 0; i < all.count; i++)
-    check_given(&all.items[i]);
-  for (size_t i = 0; i < all.count; i++)
-    all.arguments[i] = load(context, &all.items[i]);
+    all.items[i].param = i < extra_count ? &extra[i] : vir_func_get_param(entry, i - extra_count);
   return all;
+}
+
+void bind_arguments(const bindings *all, const assignment *assignments, size_t count) {
+  assign_all(all, assignments, count);
+  for (size_t i = 0; i < all->count; i++)
+    check_given(&all->items[i]);
+  for (size_t i = 0; i < all->count; i++)
+    all->arguments[i] = load(all->context, &all->items[i]);
 }
 
 void restore_results(const bindings *all) {

@@ -1,4 +1,5 @@
-/* vir-run: compiles a kernel or a program, runs it on the given data, and shows or saves the results. */
+/* vir-run: compiles a kernel, a program or a model, runs it on the given data, and shows or saves the results. */
+#include "vir-run/model.h"
 #include "vir-run/results.h"
 #include "vir/llvm.h"
 #include "vir/vulkan.h"
@@ -6,7 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 static const char help[] =
     "usage: vir-run FILE [--in NAME=FILE]... [--out NAME=FILE]... [OPTION]...\n"
@@ -22,9 +22,13 @@ static const char help[] =
     "  --out NAME=FILE      save an 'out' or 'inout' buffer, cut to its range\n"
     "  --print-all          print long results in full\n"
     "\n"
+    "models (the buffer 'events' is the table, and 'parameters' holds the free ones):\n"
+    "  --reduce=R           the weighted sum, positive or log; without it, the result is 'values'\n"
+    "  --gradient           also the gradient of that sum\n"
+    "\n"
     "running:\n"
     "  --backend=B          cpu (threaded SIMD code, the default), vulkan, or interp (the reference)\n"
-    "  --program=NAME       the kernel or program to run, if there are several\n"
+    "  --program=NAME       the kernel, program or model to run, if there are several\n"
     "  --grid=X,Y,Z         workgroups; by default, a lane for each element of the longest result\n"
     "  --threads=N          by default, one for each core\n"
     "  --list-devices       print each Vulkan device: its target, its number and its name\n"
@@ -44,12 +48,14 @@ static const char help[] =
 
 typedef enum backend { BACKEND_CPU, BACKEND_INTERP, BACKEND_VULKAN } backend;
 static const char *const backend_names[] = {"cpu", "interp", "vulkan"};
+static const char *const reduction_names[] = {"sum", "positive", "log"};
 
 typedef struct options {
   const char *input, *program, *target;
   backend backend;
   uint32_t grid[3], threads, device, reps;
   bool has_grid, prints_all, prints_json, prints_remarks, lists_devices;
+  model_job job;
   assignment *assignments;
   size_t assignment_count;
 } options;
@@ -64,7 +70,21 @@ static void parse_grid(options *o, char *text) {
 }
 
 static options parse_options(int argc, char **argv) {
-  enum { BACKEND = 256, PROGRAM, GRID, THREADS, TARGET, BENCH, JSON, PRINT_ALL, REMARKS, DEVICE, LIST_DEVICES };
+  enum {
+    BACKEND = 256,
+    PROGRAM,
+    GRID,
+    THREADS,
+    TARGET,
+    BENCH,
+    JSON,
+    PRINT_ALL,
+    REMARKS,
+    DEVICE,
+    LIST_DEVICES,
+    REDUCE,
+    GRADIENT
+  };
   static const struct option known[] = {
       {"in", required_argument, NULL, ASSIGN_IN},
       {"values", required_argument, NULL, ASSIGN_VALUES},
@@ -82,6 +102,8 @@ static options parse_options(int argc, char **argv) {
       {"remarks", no_argument, NULL, REMARKS},
       {"device", required_argument, NULL, DEVICE},
       {"list-devices", no_argument, NULL, LIST_DEVICES},
+      {"reduce", required_argument, NULL, REDUCE},
+      {"gradient", no_argument, NULL, GRADIENT},
       TOOL_OPTIONS,
   };
   options o = {.assignments = tool_allocated(calloc((size_t)argc, sizeof(assignment)))};
@@ -95,6 +117,11 @@ static options parse_options(int argc, char **argv) {
     case LIST_DEVICES: o.lists_devices = true; break;
     case TARGET: o.target = optarg; break;
     case BENCH: o.reps = (uint32_t)tool_number("--bench", optarg, 1, UINT32_MAX); break;
+    case REDUCE:
+      o.job.reduction = (vir_reduction)tool_choose("--reduce", optarg, reduction_names, COUNT(reduction_names));
+      o.job.reduces = true;
+      break;
+    case GRADIENT: o.job.reduces = o.job.has_gradient = true; break;
     case JSON: o.prints_json = true; break;
     case REMARKS: o.prints_remarks = true; break;
     case PRINT_ALL: o.prints_all = true; break;
@@ -110,16 +137,6 @@ static options parse_options(int argc, char **argv) {
     tool_fail(EXIT_USAGE, "name the file to run\nnote: 'vir-run --help' lists the options");
   return o;
 }
-
-static double now_ms(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (double)time.tv_sec * 1e3 + (double)time.tv_nsec * 1e-6;
-}
-
-typedef struct times {
-  double compile_ms, run_ms;
-} times;
 
 static vir_module *read_module(vir_context *context, const char *path, times *spent) {
   bytes content = read_file(path, VIR_MAX_INPUT_SIZE);
@@ -184,13 +201,31 @@ static void compile_and_run(const vir_module *module, const bindings *all, const
   tool_check(status);
 }
 
+static void compile_and_evaluate(const vir_module *module, const bindings *all, const options *o, times *spent) {
+  vir_device *device = NULL;
+  size_t events = count_events(all);
+  double start = now_ms();
+  tool_check(open_device(&device, all->context, o));
+  spent->compile_ms += now_ms() - start;
+  vir_status status = run_model(device, module, o->program, &(model_run){all, o->job, events, o->reps, spent});
+  vir_device_free(device);
+  tool_check(status);
+}
+
 static void report(const bindings *all, const options *o, times spent) {
   if (save_results(all) == 0 && !o->prints_json)
     print_results(all, o->prints_all);
-  if (o->prints_json)
-    printf("{\"compile_ms\": %.3f, \"run_ms\": %.6f}\n", spent.compile_ms, spent.run_ms);
-  else if (o->reps)
-    printf("compiled in %.1f ms, ran in %.3f ms (best of %u)\n", spent.compile_ms, spent.run_ms, o->reps);
+  if (o->prints_json) {
+    printf("{\"compile_ms\": %.3f, \"run_ms\": %.6f", spent.compile_ms, spent.run_ms);
+    if (spent.cached)
+      printf(", \"fill_ms\": %.3f, \"cached\": %u", spent.fill_ms, spent.cached);
+    printf("}\n");
+  } else if (o->reps) {
+    printf("compiled in %.1f ms, ", spent.compile_ms);
+    if (spent.cached)
+      printf("cached %u reals an event in %.1f ms, ", spent.cached, spent.fill_ms);
+    printf("ran in %.3f ms (best of %u)\n", spent.run_ms, o->reps);
+  }
 }
 
 static void print_diagnostic(const vir_diagnostic *diagnostic, void *data) {
@@ -210,8 +245,15 @@ static void run_file(vir_context *context, const options *o) {
   const vir_func *entry = NULL;
   tool_check(vir_module_find_entry(&entry, module, o->program));
 
-  bindings all = bind_arguments(context, entry, o->assignments, o->assignment_count);
-  compile_and_run(module, &all, o, &spent);
+  bool is_model = vir_func_get_model_info(entry) != NULL;
+  if (is_model ? o->has_grid : o->job.reduces)
+    tool_fail(EXIT_USAGE, "'%s' %s", vir_func_get_name(entry),
+              is_model ? "is a model, which has no --grid" : "is not a model, so it takes no --reduce or --gradient");
+  vir_param_info model_params[MODEL_PARAMS];
+  bindings all =
+      is_model ? model_bindings(context, entry, o->job, model_params) : new_bindings(context, entry, NULL, 0);
+  bind_arguments(&all, o->assignments, o->assignment_count);
+  (is_model ? compile_and_evaluate : compile_and_run)(module, &all, o, &spent);
   report(&all, o, spent);
   free_bindings(&all);
   vir_module_free(module);

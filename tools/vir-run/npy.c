@@ -80,29 +80,37 @@ static void check_dtype(const char *descr, const char *path, const char *name, c
            vir_type_get_name(scalar), kind_name(wanted.kind), 8 * wanted.size);
 }
 
-/* The number of items in an array of that shape, or SIZE_MAX if there are more. */
-static size_t item_count(const char *shape, const char *path) {
-  size_t count = 1;
+typedef struct extents {
+  size_t rank, last;
+  size_t count; /* Of all items, or SIZE_MAX if there are more. */
+} extents;
+
+static extents read_shape(const char *shape, const char *path) {
+  extents e = {.count = 1};
   if (*shape++ != '(')
     refuse_header(path, "its shape is not a tuple");
-  while (*shape != ')') {
+  for (; *shape != ')'; e.rank++) {
     char *end = NULL;
-    if (__builtin_mul_overflow(count, strtoull(shape, &end, 10), &count))
-      count = SIZE_MAX;
+    e.last = strtoull(shape, &end, 10);
+    if (__builtin_mul_overflow(e.count, e.last, &e.count))
+      e.count = SIZE_MAX;
     if (end == shape)
       refuse_header(path, "its shape is not a tuple of numbers");
     shape = end + strspn(end, ", ");
   }
-  return count;
+  return e;
 }
 
-size_t npy_read_header(bytes file, const char *path, const char *name, const vir_type *scalar) {
+size_t npy_read_header(bytes file, const char *path, const char *name, const vir_type *scalar, uint32_t row_length) {
   size_t start = 0;
   char *header = header_text(file, path, &start);
   check_dtype(value_of(header, "descr", path), path, name, scalar);
   if (strncmp(value_of(header, "fortran_order", path), "False", strlen("False")) != 0)
     REFUSE(path, "is in Fortran order\nnote: save %s(array)", "numpy.ascontiguousarray");
-  size_t count = item_count(value_of(header, "shape", path), path);
+  extents shape = read_shape(value_of(header, "shape", path), path);
+  if (row_length && shape.rank > 1 && shape.last != row_length)
+    REFUSE(path, "has %zu columns, but '%s' has %u", shape.last, name, row_length);
+  size_t count = shape.count;
   size_t item_size = dtype_of(scalar).size;
   if ((file.size - start) / item_size != count || (file.size - start) % item_size)
     REFUSE(path, "has %zu bytes of data, but its shape is that of %zu items of %zu bytes", file.size - start, count,

@@ -23,6 +23,7 @@ static result result_of(const bindings *all, size_t index) {
   size_t end = param->has_range ? param->range_end : all->arguments[index].size;
   result r = {(const unsigned char *)all->arguments[index].data + begin, end - begin,
               scalar_of(all->context, param->type), vir_type_get_lanes(param->type)};
+  r.lanes = all->items[index].row_length ? all->items[index].row_length : r.lanes;
   uint64_t row_bits = vir_type_get_bits(r.scalar) * r.lanes;
   bool splits_an_element = 8 * begin % row_bits || 8 * end % row_bits >= 8;
   return splits_an_element ? (result){r.data, r.size, byte_type(all->context), 1} : r;

@@ -145,6 +145,7 @@ static void open_device(void *data) {
   *cpu = (cpu_device){.base = {o->context, prepare, launch, release, close_device, .queue = &vir_host_queue},
                       .options = o->options,
                       .target = target};
+  cpu->base.target = &cpu->target;
   if (!cpu->options.threads)
     cpu->options.threads = usable_cores();
   if (!cpu->options.runner) {

@@ -89,9 +89,9 @@ static void open_device(void *data) {
   vir_gpu *gpu = o->gpu = malloc(sizeof *gpu);
   if (!gpu)
     vir_fail_memory(o->context);
-  *gpu = (vir_gpu){
-      .base = {o->context, vir_vk_prepare, .release = vir_vk_release, .close = close_device, .queue = &vir_vk_queue},
-      .vk = {o->context, .minor = target ? target->vulkan_minor : newest_minor()}};
+  *gpu = (vir_gpu){.base = {o->context, vir_vk_prepare, .release = vir_vk_release, .close = close_device,
+                            .queue = &vir_vk_queue, .target = &gpu->target},
+                   .vk = {o->context, .minor = target ? target->vulkan_minor : newest_minor()}};
   vir_vk_open(&gpu->vk);
   choose_adapter(gpu, &o->options);
   make_device(gpu);

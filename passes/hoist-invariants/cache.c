@@ -1,0 +1,107 @@
+/* Picks what the cache holds. A fit over a million events waits for memory, where reading one real costs as much as
+ * several multiplications. So a value of the frontier is computed again if that is cheap, as 3 c^2 - 1 is from c. The
+ * cache never gets larger than the frontier by it. */
+#include "analysis/uses.h"
+#include "passes/hoist-invariants/hoisting.h"
+
+enum {
+  OPS_PER_REAL = 4, /* Worth spending to keep one real out of the cache. */
+  DEAR = 1 << 20,
+};
+
+typedef struct chooser {
+  const vir_func *model;
+  const unsigned *sources;
+  const vir_use *uses;
+  bool *is_cached;  /* By id. */
+  bool *is_at_hand; /* Cached, or computed again from what is. */
+} chooser;
+
+/* In real operations, and at least 1, which bounds the searches below. */
+static uint32_t own_cost(const vir_value *value) {
+  uint32_t parts = vir_part_count(value->type);
+  switch (value->op) {
+  case VIR_OP_COMPLEX:
+  case VIR_OP_REAL:
+  case VIR_OP_IMAG:
+  case VIR_OP_CONJ:
+  case VIR_OP_FMA: return 1;
+  case VIR_OP_NORM_SQR: return 2;
+  case VIR_OP_NEG:
+  case VIR_OP_ADD:
+  case VIR_OP_SUB: return parts;
+  case VIR_OP_MUL: return vir_part_count(vir_arg(value, 0)->type) * vir_part_count(vir_arg(value, 1)->type);
+  case VIR_OP_SUM: return parts * value->args.count;
+  case VIR_OP_PRODUCT: return parts * parts * value->args.count;
+  default: return DEAR;
+  }
+}
+
+static uint32_t budget_for(const vir_value *value) {
+  return vir_is_array(value->type) ? 0 : OPS_PER_REAL * vir_part_count(value->type);
+}
+
+static bool is_free(const chooser *c, const vir_value *value) {
+  return c->is_at_hand[value->id] || !(c->sources[value->id] & VIR_FROM_EVENT);
+}
+
+/* Of computing `value` from what is at hand. Anything past `budget` is DEAR. */
+static uint32_t cost_again(const chooser *c, const vir_value *value, uint32_t budget) {
+  uint32_t cost = own_cost(value);
+  for (uint32_t i = 0; i < value->args.count && cost <= budget; i++)
+    if (!is_free(c, vir_arg(value, i)))
+      cost += cost_again(c, vir_arg(value, i), budget - cost);
+  return cost <= budget ? cost : DEAR;
+}
+
+/* The one operand that is not at hand, or NULL. */
+static const vir_value *missing_operand(const chooser *c, const vir_value *value) {
+  const vir_value *missing = NULL;
+  for (uint32_t i = 0; i < value->args.count; i++) {
+    const vir_value *operand = vir_arg(value, i);
+    if (missing && missing != operand && !is_free(c, operand))
+      return NULL;
+    missing = is_free(c, operand) ? missing : operand;
+  }
+  return missing;
+}
+
+/* What `value` follows from cheaply and is best cached in its place: something smaller, or that others use too. */
+static const vir_value *best_source(const chooser *c, const vir_value *value) {
+  const vir_value *best = value;
+  uint32_t budget = budget_for(value);
+  while (own_cost(value) <= budget) {
+    budget -= own_cost(value);
+    value = missing_operand(c, value);
+    if (!value || !vir_can_keep(c->model, value))
+      break;
+    uint32_t parts = vir_part_count(value->type);
+    if (parts < vir_part_count(best->type) || (parts == vir_part_count(best->type) && c->uses[value->id].count > 1))
+      best = value;
+  }
+  return best;
+}
+
+static void provide(chooser *c, const vir_value *value) {
+  if (!c->is_at_hand[value->id] && cost_again(c, value, budget_for(value)) == DEAR) {
+    const vir_value *source = best_source(c, value);
+    c->is_cached[source->id] = c->is_at_hand[source->id] = true;
+  }
+  c->is_at_hand[value->id] = true;
+}
+
+bool *vir_choose_cache(const vir_func *model, const unsigned *sources, const bool *is_frontier) {
+  chooser c = {model, sources, vir_find_uses(model), VIR_SIDE_ARRAY(model->body, bool),
+               VIR_SIDE_ARRAY(model->body, bool)};
+  VIR_EACH_INST(inst, model->body->region) {
+    if (is_frontier[inst->id])
+      provide(&c, inst);
+    for (uint32_t i = 0; i < inst->results.count; i++)
+      if (is_frontier[inst->results.items[i]->id])
+        provide(&c, inst->results.items[i]);
+  }
+  /* A later choice may have brought an earlier one within reach. */
+  VIR_EACH_INST(inst, model->body->region)
+    c.is_cached[inst->id] &= cost_again(&c, inst, budget_for(inst)) == DEAR;
+  return c.is_cached;
+}
