@@ -107,5 +107,7 @@ def verdict(vir: Vir, sort: str, results: Sequence[int], values: Sequence[Value]
         if not place:
             return message
         index = int(place[1]) - 2
-        return fault_in(message, index, values[index]) if index < len(values) else fault_in_results(message, sort, results)
+        return (
+            fault_in(message, index, values[index]) if index < len(values) else fault_in_results(message, sort, results)
+        )
     return " ".join(["ok", *(shape_of(*found) for found in re.findall(r"%v\d+ = .* : (.*) (\w+)$", printed, re.M))])

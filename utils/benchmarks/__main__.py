@@ -7,14 +7,14 @@ import statistics
 import subprocess
 import sys
 
-from . import packed, spirv, wire
+from . import amplitudes, packed, spirv, wire
 from .harness import Measurement, Settings, WrongResultError
 
-SUITES = {"wire": wire.measure, "packed": packed.measure, "spirv": spirv.measure}
+SUITES = {"wire": wire.measure, "packed": packed.measure, "spirv": spirv.measure, "amplitudes": amplitudes.measure}
 
 
 def print_table(measurements: list[Measurement]) -> None:
-    row = "{:<12} {:<9} {:>9} {:>9} {:>9} {:>15} {:>16}".format
+    row = "{:<26} {:<9} {:>9} {:>9} {:>9} {:>15} {:>16}".format
     print(row("case", "peer", "vir ms", "peer ms", "speed-up", "vir compile ms", "peer compile ms"))
     for each in measurements:
         runs = f"{each.vir.run_ms:.3f}", f"{each.other.run_ms:.3f}", f"{each.speedup:.2f}"
@@ -34,7 +34,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="utils/bench", description=__doc__)
     suites = (
         "wire: wire programs, against plain C and PoCL; packed: kernels on quant types, against Taichi; "
-        "spirv: making and printing SPIR-V, against glslang and spirv-dis, and a GPU's bandwidth, against its copy"
+        "spirv: making and printing SPIR-V, against glslang and spirv-dis, and a GPU's bandwidth, against its copy; "
+        "amplitudes: likelihoods, against laddu"
     )
     parser.add_argument("suite", choices=SUITES, help=suites)
     parser.add_argument("--quick", action="store_true", help="take the best of 3 runs, not of 20")
@@ -44,7 +45,7 @@ def main() -> None:
     if options.threads < 1:
         parser.error("--threads must be at least 1")
     try:
-        measurements = list(SUITES[options.suite](Settings(options.threads, 3 if options.quick else 20)))
+        measurements = list(SUITES[options.suite](Settings(options.threads, 3 if options.quick else 20, options.quick)))
     except (WrongResultError, subprocess.CalledProcessError, OSError) as error:
         sys.exit(f"bench: {error}")
     (print_json if options.json else print_table)(measurements)

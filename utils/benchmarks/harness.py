@@ -20,6 +20,7 @@ class WrongResultError(Exception):
 class Settings:
     threads: int
     repetitions: int
+    is_quick: bool
 
 
 @dataclass(frozen=True)
