@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from ctypes import byref, c_double, c_size_t, c_void_p
 from pathlib import Path
+from time import perf_counter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +27,7 @@ from .harness import ROOT, Measurement, Settings, Timing, WrongResultError
 Floats = NDArray[np.float32]
 LENGTH = 1 << 26
 LANES = 64
+WARM_UP_SECONDS = 0.5  # The first runs after a pause can take twice as long.
 COPY_KERNEL = b"""
     kernel @copy(%from: in u32x4[], %to: out u32x4[]) workgroup(256) {
       %i = global_id.x
@@ -81,6 +83,9 @@ class Gpu(ExitStack):
         """The best time of a sequence that `function` adds to."""
         sequence = self.make("sequence_create", "sequence_free", self.device)
         self.call(function, sequence, *arguments)
+        start = perf_counter()
+        while perf_counter() - start < WARM_UP_SECONDS:
+            self.call("sequence_replay", None, sequence)
         times = [c_double() for _ in range(self.repetitions)]
         for time in times:
             self.call("sequence_replay", byref(time), sequence)
