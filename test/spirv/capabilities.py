@@ -46,7 +46,7 @@ check("i16", "mul %x, %c", "i16", "+int16", "Int16")
 check("i16", "mul %x, %c", "i16", "", "")
 check("i8", "mul %x, %c", "i8", ALL, f"Int8 {S8}")
 check("f16", "mul %x, %c", "f16", ALL, f"Float16 {S16}")
-check("bf16", "mul %x, %c", "bf16", ALL, f"BFloat16TypeKHR {S16}")
+check("bf16", "mul %x, %c", "bf16", ALL, f"Int16 BFloat16TypeKHR {S16}")  # It is rounded in integers.
 check("f8e5m2", "mul %x, %c", "f8e5m2", ALL, f"Float8EXT {S8}")
 
 # The operands of a dot product decide, not its result.
