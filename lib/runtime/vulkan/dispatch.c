@@ -65,7 +65,8 @@ static vir_vk_place place_parameter(dispatcher *d, const vir_spirv_binding *bind
   if (!argument.size)
     return new_place(d, LEAST_ALIGNMENT);
   if (vir_padded_size(argument.size) > limits->maxStorageBufferRange)
-    REFUSE(d, "argument '%s' of '%s' has %zu bytes, but the maxStorageBufferRange of %s is %u\nnote: run on parts of it",
+    REFUSE(d,
+           "argument '%s' of '%s' has %zu bytes, but the maxStorageBufferRange of %s is %u\nnote: run on parts of it",
            d->kernel->signature.parameters[binding->parameter].name, d->kernel->signature.name, argument.size,
            vir_gpu_name(d->gpu), limits->maxStorageBufferRange);
 
@@ -135,7 +136,9 @@ static void bind_buffers(const dispatcher *d) {
 static uint64_t value_of(const vir_launch *launch, const vir_spirv_field *field, const uint32_t first[3]) {
   uint64_t bits = 0;
   switch (field->kind) {
-  case VIR_SPIRV_SCALAR: memcpy(&bits, launch->arguments[field->index].data, launch->arguments[field->index].size); break;
+  case VIR_SPIRV_SCALAR:
+    memcpy(&bits, launch->arguments[field->index].data, launch->arguments[field->index].size);
+    break;
   case VIR_SPIRV_BUFFER_SIZE: bits = launch->arguments[field->index].size; break;
   case VIR_SPIRV_GRID_SIZE: bits = launch->grid[field->index]; break;
   case VIR_SPIRV_FIRST_GROUP: bits = first[field->index]; break;

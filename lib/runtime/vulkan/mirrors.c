@@ -32,7 +32,9 @@ static void note_launch(survey *s, const vir_launch *launch) {
 static uintptr_t begin_of(const vir_vk_span *span) { return (uintptr_t)span->host; }
 static uintptr_t end_of(const vir_vk_span *span) { return begin_of(span) + span->size; }
 
-static int by_beginning(const void *a, const void *b) { return (begin_of(a) > begin_of(b)) - (begin_of(a) < begin_of(b)); }
+static int by_beginning(const void *a, const void *b) {
+  return (begin_of(a) > begin_of(b)) - (begin_of(a) < begin_of(b));
+}
 static int by_overlap(const void *a, const void *b) { return (begin_of(a) >= end_of(b)) - (end_of(a) <= begin_of(b)); }
 
 static void merge_overlaps(vir_vk_spans *list) {
