@@ -66,6 +66,10 @@ if offer("vulkan", os.path.exists(lavapipe), "lavapipe"):
     config.environment["VK_ADD_LAYER_PATH"] = os.path.join(prefix, "share/vulkan/explicit_layer.d")
     config.environment["VK_INSTANCE_LAYERS"] = "VK_LAYER_KHRONOS_validation"
     config.environment["VK_LAYER_DEBUG_ACTION"] = "VK_DBG_LAYER_ACTION_LOG_MSG,VK_DBG_LAYER_ACTION_BREAK"
+    # LeakSanitizer would take the globals of an unloaded driver for leaks.
+    config.environment["VK_LOADER_DISABLE_DYNAMIC_LIBRARY_UNLOADING"] = "1"
+    suppressions = os.path.join(config.test_source_root, "lavapipe.supp")
+    config.environment["LSAN_OPTIONS"] = f'suppressions="{suppressions}":print_suppressions=0'
     config.environment["MESA_SHADER_CACHE_DISABLE"] = "true"
     config.substitutions.append(("%mock-vulkan", shlex.quote(os.path.join(config.test_exec_root, "mock-vulkan"))))
 
