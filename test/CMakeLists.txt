@@ -30,6 +30,7 @@ endif()
 add_library(vir-mock-vulkan MODULE device/Inputs/loader.c)
 set_target_properties(vir-mock-vulkan PROPERTIES OUTPUT_NAME vulkan SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY mock-vulkan)
 target_compile_definitions(vir-mock-vulkan PRIVATE REAL_LOADER="${VIR_VULKAN_LOADER}")
+target_compile_options(vir-mock-vulkan PRIVATE -fno-sanitize=all) # One of its functions stands for many types.
 target_include_directories(vir-mock-vulkan SYSTEM PRIVATE ${VIR_VULKAN_HEADERS})
 target_link_libraries(vir-mock-vulkan PRIVATE ${CMAKE_DL_LIBS})
 
