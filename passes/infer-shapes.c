@@ -93,7 +93,7 @@ static void infer_plain_op(vir_rewriter *r, const vir_value *old) {
   }
   if (s->sources)
     check_class(func, old, vir_class_of(s->sources[old->id]));
-  if (vir_is_value(value->type) && (s->sources || vir_touches_shapes(old))) {
+  if (vir_is_value(value->type) && (s->sources || old->declared || vir_touches_shapes(value))) {
     value->declared = value->type;
     value->declared_class = s->sources ? vir_class_of(s->sources[old->id]) : VIR_CLASS_NONE;
   }

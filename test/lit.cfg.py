@@ -4,7 +4,8 @@ A test is a .vir, .test or .py file with RUN lines. Helpers and data lie in fold
 Features: `llvm` in a build with the CPU device, and `x86_64` or `aarch64` for the host. With `qemu-aarch64`,
 clang and ld.lld make AArch64 programs, and %qemu-aarch64 runs them.
 `spirv-tools` and `glslang` stand for those programs, `vulkan` for lavapipe, and `opencl` for PoCL and llvm-spirv.
-Substitutions: %python, %cc, %libvir, %bin for the folder of the tools, and %root for the top of the source tree.
+Substitutions: %backend for the CPU if it is built and else the interpreter,
+%python, %cc, %libvir, %bin for the folder of the tools, and %root for the top of the source tree.
 """
 
 import os
@@ -33,6 +34,8 @@ config.substitutions.append(("%cc", config.c_compiler))
 config.substitutions.append(("%libvir", shlex.quote(os.path.join(config.build_dir, "libvir.a"))))
 config.substitutions.append(("%bin", shlex.quote(folders[0])))
 config.substitutions.append(("%root", shlex.quote(config.source_dir)))
+
+config.substitutions.append(("%backend", "cpu" if config.has_llvm else "interp"))
 
 config.available_features.add(platform.machine())
 if config.has_llvm:

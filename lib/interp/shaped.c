@@ -15,6 +15,15 @@ typedef struct evaluation {
   vir_arena *scratch;
 } evaluation;
 
+/* re + I * im would lose the sign of a zero, and make a NaN of an infinity. */
+static number from_parts(long double re, long double im) {
+  return (union {
+           long double parts[2];
+           number whole;
+         }){{re, im}}
+      .whole;
+}
+
 static const vir_type *type_at(const evaluation *e, uint32_t operand) { return vir_arg(e->inst, operand)->type; }
 static uint64_t whole_at(const evaluation *e, uint32_t operand) {
   return vir_scalar(e->frame, vir_arg(e->inst, operand), e->lane);
@@ -27,7 +36,8 @@ static long double part_at(const evaluation *e, uint32_t operand, uint32_t part)
 
 static number element_at(const evaluation *e, uint32_t operand, uint64_t index) {
   bool is_real = vir_is_real(type_at(e, operand));
-  return CMPLXL(part_at(e, operand, 2 * (uint32_t)index), is_real ? 0 : part_at(e, operand, 2 * (uint32_t)index + 1));
+  return from_parts(part_at(e, operand, 2 * (uint32_t)index),
+                    is_real ? 0 : part_at(e, operand, 2 * (uint32_t)index + 1));
 }
 
 static number scalar_at(const evaluation *e, uint32_t operand) { return element_at(e, operand, 0); }
@@ -103,7 +113,7 @@ static number evaluate(const evaluation *e, uint32_t index) {
   uint64_t column = vir_is_array(type) ? index % type->columns : 0;
   switch (e->inst->op) {
   case VIR_OP_CONSTANT:
-  case VIR_OP_COMPLEX: return CMPLXL(part_at(e, 0, 0), vir_is_real(type) ? 0 : part_at(e, 1, 0));
+  case VIR_OP_COMPLEX: return from_parts(part_at(e, 0, 0), vir_is_real(type) ? 0 : part_at(e, 1, 0));
   case VIR_OP_REAL: return creall(scalar_at(e, 0));
   case VIR_OP_IMAG: return cimagl(scalar_at(e, 0));
   case VIR_OP_NEG: return -scalar_at(e, 0);

@@ -49,6 +49,7 @@ static vir_value *new_inst(vir_builder *b, const vir_value *inst) {
   copy->text = inst->text;
   copy->callee = inst->callee;
   if (!b->func->knows_shapes) {
+    b->body->has_shapes |= inst->declared != NULL;
     copy->declared = inst->declared;
     copy->declared_class = inst->declared_class;
   }

@@ -101,7 +101,7 @@ typedef struct vir_body {
   uint32_t value_count;
   vir_map constants;
   bool is_verified;
-  bool has_shapes; /* It holds a VIR_SHAPED op, or a value that may be shaped. */
+  bool has_shapes; /* It holds a VIR_SHAPED op, a value that may be shaped, or a declared type. */
 } vir_body;
 
 /* What a wire file says about a buffer's memory. None of it changes a result; all zeros is the default. */

@@ -62,11 +62,11 @@ static uint64_t need_literal(subject s, uint32_t index) {
   return vir_arg(s.inst, index)->imm;
 }
 
-/* A literal below `end`, or any u32 that is computed. */
+/* A u64 literal below `end`, or any u32. That may become a literal too, so it cannot be held to a range. */
 static void need_index(subject s, uint32_t index, uint64_t end, const vir_type *array) {
-  if (!vir_is_const(vir_arg(s.inst, index)))
-    need(s, index, operand(s, index) == &vir_u32, "a u32");
-  else if (need_literal(s, index) >= end)
+  if (operand(s, index) != &vir_u64 || !vir_is_const(vir_arg(s.inst, index)))
+    need(s, index, operand(s, index) == &vir_u32, "a literal or a u32");
+  else if (vir_arg(s.inst, index)->imm >= end)
     REFUSE(s, "has the index %" PRIu64 " as operand %u, which is outside %s", vir_arg(s.inst, index)->imm, index + 1,
            array->name);
 }

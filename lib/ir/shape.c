@@ -32,6 +32,13 @@ uint32_t vir_reals_in(vir_values values) {
   return (uint32_t)VIR_MIN(count, UINT32_MAX);
 }
 
+bool vir_is_flat_input(const vir_func *model, const vir_value *input) {
+  const vir_value *index = vir_arg(input, 0);
+  uint64_t end = input->op == VIR_OP_COLUMN ? model->info.columns : model->info.parameters;
+  return input->op != VIR_OP_PARAMETERS && !input->parent->owner && vir_is_const_below(index, end + 1) &&
+         vir_part_count(input->type) <= end - index->imm;
+}
+
 bool vir_touches_shapes(const vir_value *inst) {
   for (uint32_t i = 0; i < inst->args.count; i++)
     if (vir_may_be_shaped(vir_arg(inst, i)->type))

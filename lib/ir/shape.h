@@ -45,6 +45,9 @@ static inline vir_values vir_tabulated(const vir_func *model) {
   return (vir_values){results.items, model->info.tabulates ? results.count : 1};
 }
 
+/* Whether a `column` or a `parameter` is as flatten-models leaves it: at the top level, and with a literal in range. */
+bool vir_is_flat_input(const vir_func *model, const vir_value *input);
+
 /* The text of the trap at a singular matrix. */
 static inline const char *vir_singular_text(bool names_event) {
   return names_event ? "the matrix of event {} is singular" : "the matrix is singular";
@@ -63,6 +66,10 @@ void vir_need_computable_shapes(const vir_func *func);
 
 /* An operand that is a literal by the op's rule, such as a column's number. */
 static inline vir_value *vir_const_u64(vir_builder *b, uint64_t value) { return vir_const(b, &vir_u64, value); }
+
+static inline bool vir_is_const_below(const vir_value *index, uint64_t end) {
+  return vir_is_const(index) && index->imm < end;
+}
 
 /* `x` as a complex number if `type` is one and `x` is real. Otherwise `x`. */
 vir_value *vir_promote(vir_builder *b, vir_value *x, const vir_type *type);

@@ -155,8 +155,20 @@ static LLVMValueRef emit_op(vir_emitter *e, const vir_value *inst) {
   return vir_op_is(inst->op, VIR_LANEWISE) ? vir_emit_lanewise(e, inst) : vir_emit_vector_op(e, inst);
 }
 
+/* LLVM selects instructions a block at a time, and not in linear time. */
+static void cut_long_block(const vir_emitter *e, uint32_t ops) {
+  enum { LONGEST_BLOCK = 256 };
+  if (!e->unit->is_huge || ops % LONGEST_BLOCK)
+    return;
+  LLVMBasicBlockRef next = vir_llvm_block(e, "more");
+  LLVMBuildBr(e->builder, next);
+  vir_llvm_enter(e, next);
+}
+
 void vir_emit_region(vir_emitter *e, const vir_region *region) {
+  uint32_t ops = 0;
   VIR_EACH_INST(inst, region) {
+    cut_long_block(e, ++ops);
     check_lowered(e, inst);
     if (inst->op == VIR_OP_IF)
       emit_if(e, inst);

@@ -12,6 +12,10 @@
 /* Not instcombine: it gains nothing here, and it turns float comparisons into integer ones that miss the flush mode. */
 static const char llvm_passes[] = "function(early-cse,simplifycfg)";
 
+/* The time of LLVM's optimizing code generator grows faster than a function does. Past this, its plain one takes over.
+ */
+enum { MOST_OPTIMIZED_VALUES = 12000 };
+
 /* Takes over a string from LLVM. It lasts until the next. */
 static const char *hold(vir_unit *unit, char *message) {
   LLVMDisposeMessage(unit->message);
@@ -96,8 +100,8 @@ static void open_machine(vir_unit *unit) {
     fail(unit->source->context, unit->message);
   const char *list = features(unit);
   const char *model = unit->target->model ? unit->target->model : hold(unit, LLVMGetHostCPUName());
-  unit->machine =
-      LLVMCreateTargetMachine(target, triple, model, list, LLVMCodeGenLevelLess, LLVMRelocPIC, LLVMCodeModelSmall);
+  LLVMCodeGenOptLevel level = unit->is_huge ? LLVMCodeGenLevelNone : LLVMCodeGenLevelLess;
+  unit->machine = LLVMCreateTargetMachine(target, triple, model, list, level, LLVMRelocPIC, LLVMCodeModelSmall);
 
   vir_unit_open(unit, triple);
   LLVMContextSetDiscardValueNames(unit->context, unit->format != VIR_LLVM_IR);
@@ -149,6 +153,8 @@ static void generate(vir_unit *unit) {
 void vir_unit_build(vir_unit *unit) {
   vir_need_cpu_target(unit->source->context, unit->target);
   vir_refuse_foreign(unit->source);
+  VIR_EACH_FUNC(func, unit->source)
+    unit->is_huge |= func->kind == VIR_TASK && func->body->value_count > MOST_OPTIMIZED_VALUES;
   open_machine(unit);
   VIR_EACH_FUNC(func, unit->source) {
     if (func->kind == VIR_KERNEL)
@@ -159,7 +165,8 @@ void vir_unit_build(vir_unit *unit) {
       emit_function(unit, func);
   }
   vir_unit_verify(unit);
-  run_passes(unit);
+  if (!unit->is_huge)
+    run_passes(unit);
   generate(unit);
 }
 

@@ -17,6 +17,7 @@ typedef struct vir_unit {
   const vir_target *target;
   vir_llvm_format format;
   bool runs_here; /* Use nothing that the host lacks, whatever the target's model has. */
+  bool is_huge;   /* It must compile in linear time, and so is not optimized. */
   LLVMContextRef context;
   LLVMModuleRef module;
   LLVMBuilderRef builder;

@@ -165,8 +165,7 @@ static void reverse_inst(const vir_sweep *s, const vir_value *old) {
   s->r->b->loc = old->loc;
   if (old->op == VIR_OP_CALL)
     vir_fail_missing_pass(s->r->b->func, old, "inline");
-  if (old->op == VIR_OP_PARAMETER &&
-      (old->parent->owner || !vir_is_const(vir_arg(old, 0)) || vir_arg(old, 0)->imm >= s->r->b->func->info.parameters))
+  if ((old->op == VIR_OP_PARAMETER || old->op == VIR_OP_PARAMETERS) && !vir_is_flat_input(s->r->b->func, old))
     vir_fail_missing_pass(s->r->b->func, old, "flatten-models");
   if (has_adjoint(s, old->results))
     (old->op == VIR_OP_IF ? reverse_if : reverse_loop)(s, old);

@@ -95,6 +95,7 @@ static vir_value *one_plus_square(const step *s, vir_value *x) { return vir_add(
 static vir_value *only_share(const step *s) {
   vir_builder *b = s->b;
   switch (s->old->op) {
+  case VIR_OP_PER_DATASET:
   case VIR_OP_PER_CALL:
   case VIR_OP_CANONICAL:
   case VIR_OP_REAL: return s->g;
@@ -132,9 +133,10 @@ static vir_value *element_of(const step *s, vir_value *array, vir_value *index) 
     return op2(s, VIR_OP_COMPONENT, array, index);
   uint64_t width = VIR_MAX(array->type->columns, 1);
   bool is_literal = vir_is_const(index);
-  vir_value *row = is_literal ? vir_const_u64(s->b, index->imm / width) : vir_build_imm(s->b, VIR_OP_DIV, index, width);
+  vir_value *row =
+      is_literal ? vir_const(s->b, index->type, index->imm / width) : vir_build_imm(s->b, VIR_OP_DIV, index, width);
   vir_value *column =
-      is_literal ? vir_const_u64(s->b, index->imm % width) : vir_build_imm(s->b, VIR_OP_REM, index, width);
+      is_literal ? vir_const(s->b, index->type, index->imm % width) : vir_build_imm(s->b, VIR_OP_REM, index, width);
   return vir_build(s->b, VIR_OP_ELEMENT, VIR_VALUES(array, row, column));
 }
 
@@ -142,7 +144,7 @@ static vir_value *element_of(const step *s, vir_value *array, vir_value *index) 
 static vir_value *flat_index(const step *s) {
   vir_builder *b = s->b;
   const vir_type *matrix = s->x->type;
-  if (vir_is_const(s->y) && vir_is_const(operand(s, 2)))
+  if (vir_is_const_below(s->y, matrix->rows) && vir_is_const_below(operand(s, 2), matrix->columns))
     return vir_const_u64(b, s->y->imm * matrix->columns + operand(s, 2)->imm);
   vir_value *row = vir_build_imm(b, VIR_OP_MIN, vir_convert(b, s->y, &vir_u32), matrix->rows);
   vir_value *column = vir_convert(b, operand(s, 2), &vir_u32);

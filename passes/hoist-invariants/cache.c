@@ -6,6 +6,7 @@
 
 enum {
   OPS_PER_REAL = 4, /* Worth spending to keep one real out of the cache. */
+  MOST_MISSING = 4,
   DEAR = 1 << 20,
 };
 
@@ -54,30 +55,46 @@ static uint32_t cost_again(const chooser *c, const vir_value *value, uint32_t bu
   return cost <= budget ? cost : DEAR;
 }
 
-/* The one operand that is not at hand, or NULL. */
-static const vir_value *missing_operand(const chooser *c, const vir_value *value) {
-  const vir_value *missing = NULL;
-  for (uint32_t i = 0; i < value->args.count; i++) {
-    const vir_value *operand = vir_arg(value, i);
-    if (missing && missing != operand && !is_free(c, operand))
-      return NULL;
-    missing = is_free(c, operand) ? missing : operand;
-  }
-  return missing;
+/* The values that are still missing on the way back from one of the frontier. */
+typedef struct missing {
+  const vir_value *items[MOST_MISSING];
+  uint32_t count;
+} missing;
+
+/* Returns false if there is no room. They are kept in the order of their definitions. */
+static bool add_missing(missing *m, const vir_value *value) {
+  uint32_t at = 0;
+  while (at < m->count && m->items[at]->id < value->id)
+    at++;
+  if (at < m->count && m->items[at] == value)
+    return true;
+  if (m->count == MOST_MISSING)
+    return false;
+  for (uint32_t i = m->count++; i > at; i--)
+    m->items[i] = m->items[i - 1];
+  m->items[at] = value;
+  return true;
 }
 
-/* What `value` follows from cheaply and is best cached in its place: something smaller, or that others use too. */
+static bool is_better(const chooser *c, const vir_value *source, const vir_value *best) {
+  uint32_t parts = vir_part_count(source->type);
+  uint32_t most = vir_part_count(best->type);
+  return vir_can_keep(c->model, source) && (parts < most || (parts == most && c->uses[source->id].count > 1));
+}
+
+/* The one value from which `value` follows cheaply, and which is best cached in its place: something smaller, or that
+ * others use too. */
 static const vir_value *best_source(const chooser *c, const vir_value *value) {
   const vir_value *best = value;
-  uint32_t budget = budget_for(value);
-  while (own_cost(value) <= budget) {
-    budget -= own_cost(value);
-    value = missing_operand(c, value);
-    if (!value || !vir_can_keep(c->model, value))
-      break;
-    uint32_t parts = vir_part_count(value->type);
-    if (parts < vir_part_count(best->type) || (parts == vir_part_count(best->type) && c->uses[value->id].count > 1))
-      best = value;
+  missing m = {{value}, 1};
+  for (uint32_t budget = budget_for(value); m.count && own_cost(m.items[m.count - 1]) <= budget;) {
+    const vir_value *latest = m.items[--m.count];
+    budget -= own_cost(latest);
+    for (uint32_t i = 0; i < latest->args.count; i++)
+      if (!is_free(c, vir_arg(latest, i)) && !add_missing(&m, vir_arg(latest, i)))
+        return best;
+    if (m.count == 1 && is_better(c, m.items[0], best))
+      best = m.items[0];
   }
   return best;
 }

@@ -11,7 +11,7 @@ typedef struct former {
 } former;
 
 static bool takes_one_component(const vir_value *inst) {
-  return inst->op == VIR_OP_COMPONENT && vir_is_const(vir_arg(inst, 1));
+  return inst->op == VIR_OP_COMPONENT && vir_is_const_below(vir_arg(inst, 1), vir_arg(inst, 0)->type->rows);
 }
 
 static void note_whole_uses(const vir_value *inst, void *data) {

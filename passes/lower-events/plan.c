@@ -132,11 +132,9 @@ static vir_value *need_input(const stage_builder *s, const vir_value *old, vir_v
 }
 
 static uint32_t input_index(const vir_func *model, const vir_value *old) {
-  const vir_value *index = vir_arg(old, 0);
-  uint64_t end = old->op == VIR_OP_COLUMN ? model->info.columns : model->info.parameters;
-  if (old->parent->owner || !vir_is_const(index) || index->imm > end || vir_part_count(old->type) > end - index->imm)
+  if (!vir_is_flat_input(model, old))
     vir_fail_missing_pass(model, old, "flatten-models");
-  return (uint32_t)index->imm;
+  return (uint32_t)vir_arg(old, 0)->imm;
 }
 
 /* What stands for an op that only a model has, or NULL for another. */
@@ -151,6 +149,7 @@ static vir_value *replacement(vir_rewriter *r, const vir_value *old) {
     vir_value *row = vir_build_imm(b, VIR_OP_MUL, s->inputs->event, model->info.columns);
     return load_parts(b, old, table, vir_build_imm(b, VIR_OP_ADD, row, column), 1);
   }
+  case VIR_OP_PARAMETERS:
   case VIR_OP_PARAMETER: {
     vir_value *index = vir_const_u32(b, input_index(model, old));
     return vir_load(b, need_input(s, old, s->inputs->parameters), index);
@@ -164,7 +163,6 @@ static vir_value *replacement(vir_rewriter *r, const vir_value *old) {
     vir_values args = vir_mapped_all(r, old->args);
     return s->inputs->event ? vir_build(b, old->op, VIR_VALUES(args.items[0], args.items[1], s->inputs->event)) : NULL;
   }
-  case VIR_OP_PARAMETERS: vir_fail_missing_pass(model, old, "flatten-models");
   case VIR_OP_CALL: vir_fail_missing_pass(model, old, "inline");
   default: return NULL;
   }

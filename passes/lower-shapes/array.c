@@ -1,6 +1,6 @@
 #include "passes/lower-shapes/array.h"
 
-/* Up to a product of 6 x 6 matrices, or a solve of 9 x 9. */
+/* Up to a product of 6 x 6 matrices, a solve of 9 x 9, or a copy of 64 elements. */
 enum { MOST_UNROLLED_WORK = 256 };
 
 vir_algebra vir_algebra_for(vir_builder *b, const vir_type *real, uint64_t work) {

@@ -18,7 +18,8 @@ typedef struct vir_array {
   struct vir_elimination *eliminated; /* Of a matrix: what its last solve has left. */
 } vir_array;
 
-/* Sets up for an op of so many complex multiplications, or moves. */
+/* Sets up for an op of so many complex multiplications. Moving an element counts as VIR_MOVE_WORK of them. */
+enum { VIR_MOVE_WORK = 4 };
 vir_algebra vir_algebra_for(vir_builder *b, const vir_type *real, uint64_t work);
 
 vir_array *vir_array_over(const vir_algebra *a, uint32_t count, vir_value *buffer, vir_value *first, vir_value *stride);

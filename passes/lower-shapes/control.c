@@ -2,14 +2,11 @@
  * memory, to which each way that leads there copies it. */
 #include "passes/lower-shapes/lowering.h"
 
-enum { MOST_HANDED_ON = 64 }; /* Elements. */
-
 typedef VIR_LIST(vir_value *) value_list;
 
-static bool has_home(const vir_type *type) { return vir_is_array(type) && vir_element_count(type) > MOST_HANDED_ON; }
-
+/* It is looped if the value has a home. */
 static vir_algebra algebra_of(vir_rewriter *r, const vir_type *type) {
-  return (vir_algebra){r->b, type->element, has_home(type)};
+  return vir_algebra_for(r->b, type->element, (uint64_t)VIR_MOVE_WORK * vir_element_count(type));
 }
 
 static void push_parts(vir_rewriter *r, value_list *list, const vir_value *old) {
@@ -63,7 +60,7 @@ static void receive(vir_rewriter *r, vir_values olds, vir_values results, vir_va
     } else if (vir_is_complex(type)) {
       lowered->pair = (vir_pair){next[0], next[1]};
       next += 2;
-    } else if (has_home(type)) {
+    } else if (a.is_looped) {
       const vir_array *home = vir_lowered_of(r, results.items[i + results.count - olds.count])->array;
       lowered->array = vir_array_over(&a, home->count, home->buffer, home->first, home->stride);
     } else {

@@ -18,7 +18,9 @@ static vir_pair pair_at(const step *s, uint32_t index) { return vir_pair_of(s->r
 static vir_array *array_at(const step *s, uint32_t index) {
   return vir_lowered_of(s->r, vir_arg(s->old, index))->array;
 }
-static vir_algebra algebra_for(const step *s, uint64_t work) { return vir_algebra_for(s->r->b, s->real, work); }
+static vir_algebra algebra_for(const step *s, uint64_t moves) {
+  return vir_algebra_for(s->r->b, s->real, VIR_MOVE_WORK * moves);
+}
 
 /* Indices */
 
@@ -26,7 +28,7 @@ static vir_algebra algebra_for(const step *s, uint64_t work) { return vir_algebr
 static vir_value *index_at(const step *s, uint32_t operand, uint64_t end, vir_value **is_inside) {
   vir_builder *b = s->r->b;
   vir_value *index = value_at(s, operand);
-  if (vir_is_const(index))
+  if (vir_is_const_below(index, end))
     return vir_const_u32(b, (uint32_t)index->imm);
   *is_inside = vir_and(b, *is_inside, vir_build_imm(b, VIR_OP_LT, index, end));
   return vir_build_imm(b, VIR_OP_MIN, index, VIR_MAX(end, 1) - 1);
@@ -59,7 +61,7 @@ static vir_array *listed(const step *s, uint32_t first, uint32_t end) {
 static vir_array *sparse(const step *s) {
   vir_algebra a = s->unrolled;
   for (uint32_t i = 0; i < s->old->args.count; i += 2)
-    a.is_looped |= !vir_is_const(value_at(s, i));
+    a.is_looped |= !vir_is_const_below(value_at(s, i), vir_element_count(s->old->type));
   vir_array *array = vir_zero_array(&a, vir_element_count(s->old->type));
   for (uint32_t i = 0; i < s->old->args.count; i += 2) {
     vir_value *is_inside = vir_const_bool(a.b, true);
@@ -97,7 +99,9 @@ static vir_array *element_by_element(const step *s) {
 }
 
 static vir_array *multiply(const step *s, vir_array *x, vir_array *y, uint64_t rows, uint64_t depth, uint64_t columns) {
-  vir_algebra a = algebra_for(s, rows * VIR_MAX(depth, 1) * columns);
+  vir_algebra a = vir_algebra_for(
+      s->r->b, s->real,
+      VIR_MAX(rows * depth * columns, (uint64_t)VIR_MOVE_WORK * VIR_MAX(x->count, VIR_MAX(y->count, rows * columns))));
   return vir_multiply_arrays(&a, x, y, (uint32_t)rows, (uint32_t)depth, (uint32_t)columns);
 }
 

@@ -5,8 +5,8 @@
 static vir_value *listed_element(vir_builder *b, const vir_value *inst) {
   const vir_value *array = vir_arg(inst, 0);
   const vir_value *row = vir_arg(inst, 1);
-  const vir_value *column = vir_arg(inst, inst->args.count - 1);
-  if (!vir_is_const(row) || !vir_is_const(column))
+  const vir_value *column = inst->op == VIR_OP_ELEMENT ? vir_arg(inst, 2) : vir_const_u32(b, 0);
+  if (!vir_is_const_below(row, array->type->rows) || !vir_is_const_below(column, array->type->columns))
     return NULL;
   if (array->op == VIR_OP_CVECTOR)
     return vir_promote(b, vir_arg(array, (uint32_t)row->imm), inst->type);

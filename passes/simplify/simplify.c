@@ -80,8 +80,11 @@ static vir_value *append(vir_builder *b, const vir_value *inst) {
 /* An equal op that is visible here, or else a new one. */
 static vir_value *share(vir_builder *b, const vir_value *inst) {
   simplifier *s = b->data;
-  expression_key key = {
-      .type = (uintptr_t)inst->type, .op = inst->op, .combine = inst->combine, .count = (uint8_t)inst->args.count, .axis = (uint8_t)inst->imm};
+  expression_key key = {.type = (uintptr_t)inst->type,
+                        .op = inst->op,
+                        .combine = inst->combine,
+                        .count = (uint8_t)inst->args.count,
+                        .axis = (uint8_t)inst->imm};
   if (reads_writable(b->func, inst))
     key.memory_version = s->memory_version;
   for (uint32_t i = 0; i < inst->args.count; i++)

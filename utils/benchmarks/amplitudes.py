@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 
 from .harness import ROOT, Measurement, Settings, Timing, WrongResultError, install_python_peer
 
+Report = dict[str, Any]
+
 EVENTS, QUICK_EVENTS, NORMALIZING_EVENTS = 1_000_000, 400_000, 1000
 MOST_PEER_CALLS = 5
 WAVES = [0.6, -0.3, 0.25, 0.4, -0.35, 0.15, 0.8, 0.2, -0.2, -0.45, 1.1, 0.5]
@@ -37,11 +39,11 @@ CASES = [
 ]
 
 
-def last_json(command: Sequence[str | Path]) -> Any:
-    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.splitlines()[-1])
+def last_json(command: Sequence[str | Path]) -> Report:
+    return dict(json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.splitlines()[-1]))
 
 
-def run_vir(case: Case, settings: Settings, table: Path, *options: str) -> tuple[Any, NDArray[np.float64]]:
+def run_vir(case: Case, settings: Settings, table: Path, *options: str) -> tuple[Report, NDArray[np.float64]]:
     """The times, and the sum followed by its gradient."""
     outputs = {name: table.with_name(name) for name in ("sum", "gradient")[: 1 + ("--gradient" in options)]}
     command = [f"{ROOT}/build/bin/vir-run", f"{ROOT}/examples/{case.family}.vir", f"--program={case.model}", *options]
@@ -51,7 +53,7 @@ def run_vir(case: Case, settings: Settings, table: Path, *options: str) -> tuple
     return times, np.concatenate([np.fromfile(path) for path in outputs.values()])
 
 
-def time_likelihood(case: Case, settings: Settings, folder: Path, peer: Any, *options: str) -> tuple[Timing, float]:
+def time_likelihood(case: Case, settings: Settings, folder: Path, peer: Report, *options: str) -> tuple[Timing, float]:
     """The time of -2 ln L, which is checked against the peer's; and the time to fill the cache."""
     over_data, logs = run_vir(case, settings, folder / "data.npy", "--reduce=log", *options)
     over_mc, norm = run_vir(case, settings, folder / "mc.npy", "--reduce=positive", *options)

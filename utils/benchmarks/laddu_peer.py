@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import laddu
+import laddu  # type: ignore[import-not-found]
 import numpy as np
 
 Term = Any  # A number, or an expression of laddu's.
@@ -71,15 +71,18 @@ def kmatrix(reals: Sequence[Term]) -> Term:
     return laddu.solve(matrix, production)[2].norm_sqr()
 
 
-def load(path: str) -> Any:
+def load(path: str) -> laddu.Dataset:
     m, c, phi, weights = np.load(path).T.copy()
     return laddu.Dataset.from_arrays(p4s={}, scalars={"m": m, "c": c, "phi": phi}, weights=weights)
 
 
-def milliseconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return (time.perf_counter() - start) * 1e3
+def best_ms(call: Callable[[Term], object], points: Sequence[Term]) -> float:
+    times = []
+    for point in points:
+        start = time.perf_counter()
+        call(point)
+        times.append((time.perf_counter() - start) * 1e3)
+    return min(times)
 
 
 def main() -> None:
@@ -105,10 +108,7 @@ def main() -> None:
     point = np.array(likelihood.default_parameters)
     nll, gradient = likelihood.value_and_gradient(point)
     moved = [point * (1 + 1e-7 * (i + 1)) for i in range(options.repetitions)]
-    times = {
-        f"{name}_ms": min(milliseconds(lambda: call(each)) for each in moved)  # noqa: B023
-        for name, call in (("value", likelihood.value), ("gradient", likelihood.value_and_gradient))
-    }
+    times = {"value_ms": best_ms(likelihood.value, moved), "gradient_ms": best_ms(likelihood.value_and_gradient, moved)}
     by_name = dict(zip(likelihood.parameter_names, gradient, strict=True))
     print(json.dumps({**times, "fill_ms": fill_ms, "nll": nll, "gradient": [by_name[key] for key in sorted(by_name)]}))
 

@@ -86,7 +86,8 @@ static void compile_glsl(file source, const char *output) {
   glslang_program_add_shader(program, shader);
   if (!glslang_program_link(program, (int)input.messages))
     errx(EXIT_FAILURE, "%s", glslang_program_get_info_log(program));
-  glslang_program_SPIRV_generate_with_options(program, input.stage, &(glslang_spv_options_t){.disable_optimizer = true});
+  glslang_program_SPIRV_generate_with_options(program, input.stage,
+                                              &(glslang_spv_options_t){.disable_optimizer = true});
   write_module(output, "glslang", glslang_program_SPIRV_get_ptr(program), glslang_program_SPIRV_get_size(program));
   glslang_program_delete(program);
   glslang_shader_delete(shader);
