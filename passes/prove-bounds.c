@@ -30,29 +30,20 @@ static uint64_t room_from(vir_ranges *ranges, const vir_value *index, const vir_
 }
 
 static void prove(vir_ranges *ranges, const vir_value *inst, void *data) {
+  (void)data;
   if (!vir_op_is(inst->op, VIR_ACCESS))
     return;
   const vir_value *buffer = vir_arg(inst, 0);
   const vir_value *index = vir_arg(inst, 1);
   uint32_t count = inst->op == VIR_OP_VLOAD || inst->op == VIR_OP_VSTORE ? vir_arg(inst, 2)->type->lanes : 1;
-  bool *proven = data;
-  proven[inst->id] = vir_range_of(ranges, index).hi + count <= vir_length_range(ranges->func, buffer).lo ||
-                     (index->type == &vir_u32 && count <= room_from(ranges, index, buffer, REACH));
+  ((vir_value *)inst)->inbounds = vir_range_of(ranges, index).hi + count <= vir_length_range(ranges->func, buffer).lo ||
+                                  (index->type == &vir_u32 && count <= room_from(ranges, index, buffer, REACH));
 }
 
-static bool mark(vir_rewriter *r, const vir_value *inst) {
-  const bool *proven = r->data;
-  vir_value marked = *inst;
-  marked.inbounds = proven[inst->id];
-  vir_copy_inst(r, &marked);
-  return true;
-}
-
+/* No value depends on the marks, so they are set in place. */
 static void run(vir_func *func, const vir_target *target) {
   (void)target;
-  bool *proven = VIR_SIDE_ARRAY(func->body, bool);
-  vir_analyze_ranges(func, prove, proven);
-  vir_rewrite(func, mark, proven);
+  vir_analyze_ranges(func, prove, NULL);
 }
 
 const vir_pass vir_pass_prove_bounds = {

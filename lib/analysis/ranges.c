@@ -76,12 +76,13 @@ static vir_range compute(vir_ranges *r, const vir_value *inst, unsigned reach) {
 static vir_range refine(vir_ranges *r, const vir_value *value, unsigned reach) {
   if (vir_is_const(value))
     return vir_exact_range(value->imm);
-  vir_knowledge known = *knowledge(r, value);
-  if (known.refined_in == r->epoch)
-    return known.refined;
+  const vir_knowledge *known = knowledge(r, value);
+  if (known->refined_in == r->epoch)
+    return known->refined;
+  vir_range range = known->range;
   if (reach == 0 || r->assumptions.count == 0)
-    return known.range;
-  vir_range range = vir_meet_ranges(known.range, compute(r, value, reach - 1));
+    return range;
+  range = vir_meet_ranges(range, compute(r, value, reach - 1));
   knowledge(r, value)->refined = range;
   knowledge(r, value)->refined_in = r->epoch;
   return range;

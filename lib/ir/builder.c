@@ -5,12 +5,13 @@
 
 #include <string.h>
 
+static const vir_value blank; /* Copying this is several times as fast as the string store that clears a struct. */
+
 static inline vir_value *new_value(vir_builder *b, vir_op op, const vir_type *type) {
   if (b->body->value_count == VIR_MAX_VALUES)
     VIR_REFUSE(b->func, b, "'%s' grows past the limit of %d values\nnote: split it into smaller kernels", b->func->name,
                VIR_MAX_VALUES);
   vir_value *value = VIR_NEW_UNSET(&b->body->arena, vir_value, 1);
-  static const vir_value blank; /* Copying this is several times as fast as the string store that clears a struct. */
   *value = blank;
   value->op = op;
   value->id = b->body->value_count++;
@@ -37,12 +38,12 @@ vir_values vir_prepend(vir_builder *b, vir_value *first, vir_values rest) {
   return all;
 }
 
-/* A copy of `inst` that is in no region's list yet. */
-static vir_value *new_inst(vir_builder *b, const vir_value *inst) {
+/* A copy of `inst` on `args`, which is in no region's list yet. */
+static vir_value *new_inst(vir_builder *b, const vir_value *inst, vir_values args) {
   vir_value *copy = new_value(b, inst->op, inst->type);
-  copy->args = (vir_values){VIR_NEW_UNSET(&b->body->arena, vir_value *, inst->args.count), inst->args.count};
-  for (uint32_t i = 0; i < inst->args.count; i++)
-    copy->args.items[i] = inst->args.items[i];
+  copy->args = (vir_values){VIR_NEW_UNSET(&b->body->arena, vir_value *, args.count), args.count};
+  for (uint32_t i = 0; i < args.count; i++)
+    copy->args.items[i] = args.items[i];
   copy->imm = inst->imm;
   copy->combine = inst->combine;
   copy->inbounds = inst->inbounds;
@@ -56,9 +57,9 @@ static vir_value *new_inst(vir_builder *b, const vir_value *inst) {
   return copy;
 }
 
-static void link_inst(vir_region *region, vir_value *inst) {
+static vir_value *link_inst(vir_region *region, vir_value *inst) {
   *(region->last ? &region->last->next : &region->first) = inst;
-  region->last = inst;
+  return region->last = inst;
 }
 
 /* Gives `inst` results of the types of `like`. */
@@ -73,11 +74,10 @@ static void add_results(vir_builder *b, vir_value *inst, vir_values like) {
 }
 
 vir_value *vir_append(vir_builder *b, const vir_value *inst) {
-  vir_value *copy = new_inst(b, inst);
+  vir_value *copy = new_inst(b, inst, inst->args);
   if (inst->op == VIR_OP_CALL)
     add_results(b, copy, inst->callee->body->region->last->args);
-  link_inst(b->region, copy);
-  return copy;
+  return link_inst(b->region, copy);
 }
 
 static void check(vir_builder *b, vir_value *inst) {
@@ -86,21 +86,58 @@ static void check(vir_builder *b, vir_value *inst) {
   inst->type = vir_infer_type(b->func, inst);
 }
 
-vir_value *vir_emit(vir_builder *b, vir_value inst) {
-  check(b, &inst);
-  vir_value *root = inst.op == VIR_OP_VIEW ? (vir_value *)vir_buffer_root(vir_arg(&inst, 0)) : NULL;
-  if (root) /* So that no chain of views forms. */
-    inst.args = (vir_values){&root, 1};
-  vir_value *replacement = b->hook ? b->hook(b, &inst) : NULL;
-  return replacement ? replacement : vir_append(b, &inst);
+/* `inst` is typed and checked. */
+static vir_value *offer(vir_builder *b, const vir_value *inst) {
+  vir_value *replacement = b->hook ? b->hook(b, inst) : NULL;
+  return replacement ? replacement : vir_append(b, inst);
+}
+
+static vir_value *emit(vir_builder *b, vir_value *inst) {
+  check(b, inst);
+  if (inst->op != VIR_OP_VIEW)
+    return offer(b, inst);
+  vir_value view = *inst; /* Of the root, so that no chain of views forms. */
+  view.args = VIR_VALUES((vir_value *)vir_buffer_root(vir_arg(inst, 0)));
+  return offer(b, &view);
+}
+
+vir_value *vir_emit(vir_builder *b, vir_value inst) { return emit(b, &inst); }
+
+vir_value *vir_build_typed(vir_builder *b, vir_op op, const vir_type *type, vir_values args) {
+  vir_value inst = blank;
+  inst.op = op;
+  inst.type = type;
+  inst.args = args;
+  return emit(b, &inst);
+}
+
+vir_value *vir_build(vir_builder *b, vir_op op, vir_values args) { return vir_build_typed(b, op, NULL, args); }
+
+/* Whether the op's rule looks at nothing but the types of its operands, and those are the same in `args`. */
+static bool keeps_type(const vir_builder *b, const vir_value *inst, vir_values args) {
+  bool holds = vir_op_is(inst->op, VIR_LANEWISE) && !vir_op_is(inst->op, VIR_SHAPED) && !b->body->has_shapes;
+  for (uint32_t i = 0; i < args.count; i++)
+    holds &= args.items[i]->type == vir_arg(inst, i)->type;
+  return holds;
+}
+
+vir_value *vir_emit_like(vir_builder *b, const vir_value *inst, vir_values args) {
+  bool is_typed = keeps_type(b, inst, args);
+  if (is_typed && !b->hook)
+    return link_inst(b->region, new_inst(b, inst, args));
+  vir_value copy = *inst;
+  copy.args = args;
+  copy.loc = b->loc;
+  copy.parent = b->region;
+  return is_typed ? offer(b, &copy) : emit(b, &copy);
 }
 
 vir_value *vir_const(vir_builder *b, const vir_type *type, uint64_t bits) {
-  uint64_t key[] = {(uintptr_t)type, bits & vir_lane_mask(type)};
-  void **slot = vir_map_slot(&b->body->arena, &b->body->constants, key, sizeof key);
+  bits &= vir_lane_mask(type);
+  void **slot = vir_table_slot(&b->body->arena, &b->body->constants, (uintptr_t)type, bits, 0);
   if (!*slot) {
     vir_value *constant = new_value(b, VIR_OP_CONST, type);
-    constant->imm = key[1];
+    constant->imm = bits;
     constant->parent = NULL;
     *slot = constant;
   }
@@ -131,7 +168,9 @@ static vir_value *set_param(vir_builder *b, uint32_t index, const vir_type *type
 }
 
 static void close_region(vir_builder *b, vir_values yields) {
-  vir_value yield = {.op = VIR_OP_YIELD, .args = yields};
+  vir_value yield = blank;
+  yield.op = VIR_OP_YIELD;
+  yield.args = yields;
   check(b, &yield);
   vir_append(b, &yield);
 }
@@ -165,7 +204,7 @@ void vir_end_body(vir_builder *b, vir_values results) {
 
 vir_value *vir_begin(vir_builder *b, vir_value inst) {
   check(b, &inst);
-  vir_value *op = new_inst(b, &inst);
+  vir_value *op = new_inst(b, &inst, inst.args);
   vir_values inits = op->op == VIR_OP_IF ? VIR_NO_VALUES : vir_loop_inits(op);
   uint32_t indices = op->op == VIR_OP_FOR || op->op == VIR_OP_LANES;
   open_region(b, op, indices + inits.count);
@@ -214,29 +253,4 @@ vir_values vir_end(vir_builder *b, vir_values yields) {
       op->results.items[i]->type = &vir_unknown;
   link_inst(b->region, op);
   return op->results;
-}
-
-static vir_value *retype(vir_builder *b, vir_op op, vir_value *x, const vir_type *type) {
-  return x->type == type ? x : vir_build_typed(b, op, type, VIR_VALUES(x));
-}
-
-vir_value *vir_convert(vir_builder *b, vir_value *x, const vir_type *lane_type) {
-  return retype(b, VIR_OP_CONVERT, x, vir_vector_type(b->context, lane_type, x->type->lanes));
-}
-
-vir_value *vir_bitcast(vir_builder *b, vir_value *x, const vir_type *lane_type) {
-  return retype(b, VIR_OP_BITCAST, x, vir_vector_type(b->context, lane_type, x->type->lanes));
-}
-
-vir_value *vir_splat(vir_builder *b, vir_value *x, uint32_t lanes) {
-  const vir_type *type = vir_vector_type(b->context, vir_lane_type(x->type), lanes);
-  return vir_is_const(x) ? vir_const(b, type, x->imm) : retype(b, VIR_OP_SPLAT, x, type);
-}
-
-vir_value *vir_view(vir_builder *b, vir_value *buffer, const vir_type *element) {
-  return retype(b, VIR_OP_VIEW, buffer, vir_buffer_type(b->context, element));
-}
-
-vir_value *vir_shared(vir_builder *b, const vir_type *element, uint32_t count) {
-  return vir_build_typed(b, VIR_OP_SHARED, vir_buffer_type(b->context, element), VIR_VALUES(vir_const_u32(b, count)));
 }

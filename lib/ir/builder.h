@@ -33,6 +33,9 @@ void vir_end_body(vir_builder *b, vir_values results);
 /* Builds an op without regions from `inst`'s op, operands and attributes, and from its type if the op is VIR_TYPED.
  * The operand list is copied; a text must live as long as the module. */
 vir_value *vir_emit(vir_builder *b, vir_value inst);
+/* The same for an instruction of another body, on `args`. It is the faster way, since what has been inferred from the
+ * same types need not be again. */
+vir_value *vir_emit_like(vir_builder *b, const vir_value *inst, vir_values args);
 /* The last step of vir_emit: appends `inst`, which is typed and checked. */
 vir_value *vir_append(vir_builder *b, const vir_value *inst);
 
@@ -60,31 +63,17 @@ void vir_else(vir_builder *b, vir_values yields);
 /* Ends the innermost open op, and returns its results. */
 vir_values vir_end(vir_builder *b, vir_values yields);
 
-static inline vir_value *vir_build(vir_builder *b, vir_op op, vir_values args) {
-  return vir_emit(b, (vir_value){.op = op, .args = args});
-}
-static inline vir_value *vir_build_typed(vir_builder *b, vir_op op, const vir_type *type, vir_values args) {
-  return vir_emit(b, (vir_value){.op = op, .type = type, .args = args});
-}
-static inline vir_value *vir_build_combining(vir_builder *b, vir_op op, vir_op combine, vir_values args) {
-  return vir_emit(b, (vir_value){.op = op, .combine = combine, .args = args});
-}
-static inline vir_value *vir_build_axis(vir_builder *b, vir_op op, unsigned axis) {
-  return vir_emit(b, (vir_value){.op = op, .imm = axis});
-}
+vir_value *vir_build(vir_builder *b, vir_op op, vir_values args);
+vir_value *vir_build_typed(vir_builder *b, vir_op op, const vir_type *type, vir_values args);
+vir_value *vir_build_combining(vir_builder *b, vir_op op, vir_op combine, vir_values args);
+vir_value *vir_build_axis(vir_builder *b, vir_op op, unsigned axis);
 
 /* vir_add, vir_sqrt, vir_select and so on: one function for each VIR_LANE_OP. */
 #define VIR_PARAMS_1 vir_value *x
 #define VIR_PARAMS_2 vir_value *x, vir_value *y
 #define VIR_PARAMS_3 vir_value *x, vir_value *y, vir_value *z
-#define VIR_ARGS_1 x
-#define VIR_ARGS_2 x, y
-#define VIR_ARGS_3 x, y, z
 #define VIR_OP(...)
-#define VIR_LANE_OP(id, name, operands, ...)                                                                           \
-  static inline vir_value *vir_##name(vir_builder *b, VIR_PARAMS_##operands) {                                         \
-    return vir_build(b, VIR_OP_##id, VIR_VALUES(VIR_ARGS_##operands));                                                 \
-  }
+#define VIR_LANE_OP(id, name, operands, ...) vir_value *vir_##name(vir_builder *b, VIR_PARAMS_##operands);
 #include "ir/ops.def"
 
 /* These three give `x` itself if it has the type already. The first two take a lane's type and keep the lanes. */
@@ -93,41 +82,22 @@ vir_value *vir_bitcast(vir_builder *b, vir_value *x, const vir_type *lane_type);
 vir_value *vir_splat(vir_builder *b, vir_value *x, uint32_t lanes);
 
 /* `op` of x and a constant of its type. */
-static inline vir_value *vir_build_imm(vir_builder *b, vir_op op, vir_value *x, uint64_t bits) {
-  return vir_build(b, op, VIR_VALUES(x, vir_const(b, x->type, bits)));
-}
+vir_value *vir_build_imm(vir_builder *b, vir_op op, vir_value *x, uint64_t bits);
 
 /* Takes a lane's type and keeps the lanes. */
-static inline vir_value *vir_join_words(vir_builder *b, vir_value *low, vir_value *high, const vir_type *lane_type) {
-  const vir_type *type = vir_vector_type(b->context, lane_type, low->type->lanes);
-  return vir_build_typed(b, VIR_OP_JOIN_WORDS, type, VIR_VALUES(low, high));
-}
+vir_value *vir_join_words(vir_builder *b, vir_value *low, vir_value *high, const vir_type *lane_type);
 
-static inline vir_value *vir_extract(vir_builder *b, vir_value *vector, vir_value *lane) {
-  return vir_build(b, VIR_OP_EXTRACT, VIR_VALUES(vector, lane));
-}
-static inline vir_value *vir_reduce(vir_builder *b, vir_op combine, vir_value *vector) {
-  return vir_build_combining(b, VIR_OP_REDUCE, combine, VIR_VALUES(vector));
-}
-static inline vir_value *vir_iota(vir_builder *b, const vir_type *type) {
-  return vir_build_typed(b, VIR_OP_IOTA, type, VIR_NO_VALUES);
-}
+vir_value *vir_extract(vir_builder *b, vir_value *vector, vir_value *lane);
+vir_value *vir_reduce(vir_builder *b, vir_op combine, vir_value *vector);
+vir_value *vir_iota(vir_builder *b, const vir_type *type);
 
-static inline vir_value *vir_len(vir_builder *b, vir_value *buffer) {
-  return vir_build(b, VIR_OP_LEN, VIR_VALUES(buffer));
-}
-static inline vir_value *vir_load(vir_builder *b, vir_value *buffer, vir_value *index) {
-  return vir_build(b, VIR_OP_LOAD, VIR_VALUES(buffer, index));
-}
-static inline vir_value *vir_store(vir_builder *b, vir_value *buffer, vir_value *index, vir_value *value) {
-  return vir_build(b, VIR_OP_STORE, VIR_VALUES(buffer, index, value));
-}
+vir_value *vir_len(vir_builder *b, vir_value *buffer);
+vir_value *vir_load(vir_builder *b, vir_value *buffer, vir_value *index);
+vir_value *vir_store(vir_builder *b, vir_value *buffer, vir_value *index, vir_value *value);
 /* Gives `buffer` itself if it has such elements already. */
 vir_value *vir_view(vir_builder *b, vir_value *buffer, const vir_type *element);
 vir_value *vir_shared(vir_builder *b, const vir_type *element, uint32_t count);
 
-static inline vir_value *vir_trap(vir_builder *b, vir_value *address, const char *text) {
-  return vir_emit(b, (vir_value){.op = VIR_OP_TRAP, .args = VIR_VALUES(address), .text = text});
-}
+vir_value *vir_trap(vir_builder *b, vir_value *address, const char *text);
 
 #endif

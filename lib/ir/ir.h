@@ -1,13 +1,14 @@
 /* The IR: a module of functions, each a tree of regions that hold instructions in SSA form.
  *
- * A body is never edited. A pass builds a new one from the old (rewrite.h), so there are no use lists, and what a pass
- * knows about values lies in side arrays indexed by their ids.
+ * A body is never edited, but for names and `inbounds`. A pass builds a new one from the old (rewrite.h), so there are
+ * no use lists, and what a pass knows about values lies in side arrays indexed by their ids.
  *
  * Names and texts are UTF-8 C strings, in which a NUL character is kept as the two bytes C0 80. */
 #ifndef VIR_IR_IR_H
 #define VIR_IR_IR_H
 
 #include "ir/op.h"
+#include "support/table.h"
 #include "vir/model.h"
 
 enum {
@@ -99,7 +100,7 @@ typedef struct vir_body {
   vir_arena arena; /* Holds all that is in the body. */
   vir_region *region;
   uint32_t value_count;
-  vir_map constants;
+  vir_table constants;
   bool is_verified;
   bool has_shapes; /* It holds a VIR_SHAPED op, a value that may be shaped, or a declared type. */
 } vir_body;

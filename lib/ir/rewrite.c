@@ -28,13 +28,7 @@ vir_value vir_remapped(const vir_rewriter *r, const vir_value *inst) {
   return copy;
 }
 
-void vir_copy_inst(vir_rewriter *r, const vir_value *inst) {
-  if (!inst->regions[0]) {
-    vir_value *copy = vir_emit(r->b, vir_remapped(r, inst));
-    vir_map_to(r, inst, copy);
-    vir_map_all(r, inst->results, copy->results);
-    return;
-  }
+static void copy_with_regions(vir_rewriter *r, const vir_value *inst) {
   vir_begin(r->b, vir_remapped(r, inst));
   vir_map_all(r, inst->regions[0]->params, r->b->region->params);
   vir_values yields = vir_rewrite_region(r, inst->regions[0]);
@@ -43,6 +37,16 @@ void vir_copy_inst(vir_rewriter *r, const vir_value *inst) {
     yields = vir_rewrite_region(r, inst->regions[1]);
   }
   vir_map_all(r, inst->results, vir_end(r->b, yields));
+}
+
+void vir_copy_inst(vir_rewriter *r, const vir_value *inst) {
+  if (inst->regions[0]) {
+    copy_with_regions(r, inst);
+    return;
+  }
+  vir_value *copy = vir_emit_like(r->b, inst, vir_mapped_all(r, inst->args));
+  vir_map_to(r, inst, copy);
+  vir_map_all(r, inst->results, copy->results);
 }
 
 void vir_copy_lanes(vir_rewriter *r, const vir_value *lanes, vir_value *from, vir_value *to) {

@@ -39,13 +39,6 @@ bool vir_is_flat_input(const vir_func *model, const vir_value *input) {
          vir_part_count(input->type) <= end - index->imm;
 }
 
-bool vir_touches_shapes(const vir_value *inst) {
-  for (uint32_t i = 0; i < inst->args.count; i++)
-    if (vir_may_be_shaped(vir_arg(inst, i)->type))
-      return true;
-  return vir_op_is(inst->op, VIR_SHAPED);
-}
-
 void vir_need_countable(const vir_func *func, const vir_value *inst, const vir_type *type) {
   uint64_t count = 0;
   if (__builtin_mul_overflow(type->rows, type->columns, &count))

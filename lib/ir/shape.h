@@ -54,7 +54,12 @@ static inline const char *vir_singular_text(bool names_event) {
 }
 
 /* Whether the op is one for shaped values, or takes or gives one, or a `?`. */
-bool vir_touches_shapes(const vir_value *inst);
+static inline bool vir_touches_shapes(const vir_value *inst) {
+  for (uint32_t i = 0; i < inst->args.count; i++)
+    if (vir_may_be_shaped(vir_arg(inst, i)->type))
+      return true;
+  return vir_op_is(inst->op, VIR_SHAPED);
+}
 
 /* The result type of such an op, if it is VIR_SHAPED or arithmetic. Refuses it if it breaks the op's rule. */
 const vir_type *vir_shape_rule(const vir_func *func, const vir_value *inst);

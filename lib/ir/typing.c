@@ -17,17 +17,22 @@ typedef struct subject {
 static const vir_type *operand(subject s, uint32_t index) { return vir_arg(s.inst, index)->type; }
 
 /* Returns the operand's type. */
-static const vir_type *need(subject s, uint32_t index, bool holds, const char *wanted) {
+static inline const vir_type *need(subject s, uint32_t index, bool holds, const char *wanted) {
   if (!holds)
     REFUSE(s, "needs %s as operand %u, but it is %s", wanted, index + 1, operand(s, index)->name);
   return operand(s, index);
 }
 
-static const vir_type *need_type(subject s, uint32_t index, const vir_type *type) {
+/* A real may stand for a shaped value, and either for an unknown one, until infer-shapes has run. */
+static const vir_type *need_open_type(subject s, uint32_t index, const vir_type *type) {
   const vir_type *found = operand(s, index);
   bool is_open = !s.func->knows_shapes && (vir_may_be_shaped(type) || vir_may_be_shaped(found)) && vir_is_value(type) &&
                  vir_is_value(found);
-  return need(s, index, found == type || is_open, type->name);
+  return need(s, index, is_open, type->name);
+}
+
+static inline const vir_type *need_type(subject s, uint32_t index, const vir_type *type) {
+  return operand(s, index) == type ? type : need_open_type(s, index, type);
 }
 
 static const vir_type *need_result(subject s, bool holds, const char *wanted) {
@@ -36,7 +41,7 @@ static const vir_type *need_result(subject s, bool holds, const char *wanted) {
   return s.inst->type;
 }
 
-static void need_count(subject s, uint32_t count) {
+static inline void need_count(subject s, uint32_t count) {
   if (s.inst->args.count != count)
     REFUSE(s, "takes %u operand%s, but has %u", count, count == 1 ? "" : "s", s.inst->args.count);
 }
@@ -70,7 +75,7 @@ static const vir_type *need_buffer(subject s, uint32_t index) {
 }
 
 /* Whether `type` is in the class that a lanewise rule takes, whose name goes to *wanted. */
-static bool in_class(vir_rule rule, const vir_type *type, const char **wanted) {
+static inline bool in_class(vir_rule rule, const vir_type *type, const char **wanted) {
   switch (rule) {
   case VIR_RULE_INT: *wanted = "an integer"; return vir_is_int(type);
   case VIR_RULE_WORDS: *wanted = "u32"; return vir_lane_type(type) == &vir_u32;
@@ -81,7 +86,7 @@ static bool in_class(vir_rule rule, const vir_type *type, const char **wanted) {
   }
 }
 
-static const vir_type *same_operands(subject s, vir_rule rule) {
+static inline const vir_type *same_operands(subject s, vir_rule rule) {
   const char *wanted = NULL;
   bool holds = in_class(rule, operand(s, 0), &wanted);
   const vir_type *type = need(s, 0, holds, wanted);

@@ -91,8 +91,7 @@ void vir_spv_decorate(spv_binary *m, spv_words operands) {
 /* Types and constants */
 
 /* Where the id of a declaration is kept. It starts as 0. */
-static spv_id *id_under(spv_binary *m, vir_map *map, const void *key, size_t size) {
-  void **slot = vir_map_slot(scratch(m), map, key, size);
+static spv_id *id_in(spv_binary *m, void **slot) {
   if (!*slot)
     *slot = VIR_NEW(scratch(m), spv_id, 1);
   return *slot;
@@ -101,7 +100,7 @@ static spv_id *id_under(spv_binary *m, vir_map *map, const void *key, size_t siz
 static spv_id *id_of_declaration(spv_binary *m, SpvOp op, spv_id type, spv_words operands) {
   uint32_t key[2 + VIR_MAX_LANES];
   copy_words(copy_words(key, SPV_WORDS(op, type)), operands);
-  return id_under(m, &m->declared, key, (2 + operands.count) * sizeof *key);
+  return id_in(m, vir_map_slot(scratch(m), &m->declared, key, (2 + operands.count) * sizeof *key));
 }
 
 spv_id vir_spv_new_type(spv_binary *m, SpvOp op, spv_words operands) {
@@ -159,8 +158,7 @@ static spv_id new_type(spv_binary *m, const vir_type *type) {
 }
 
 spv_id vir_spv_type(spv_binary *m, const vir_type *type) {
-  uintptr_t key = (uintptr_t)type;
-  spv_id *id = id_under(m, &m->types, &key, sizeof key);
+  spv_id *id = id_in(m, vir_table_slot(scratch(m), &m->types, (uintptr_t)type, 0, 0));
   if (!*id)
     *id = new_type(m, type);
   return *id;

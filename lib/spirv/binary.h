@@ -3,6 +3,7 @@
 #define VIR_SPIRV_BINARY_H
 
 #include "ir/target.h"
+#include "support/table.h"
 #include "vir/spirv.h"
 
 #include <spirv/unified1/spirv.h>
@@ -39,7 +40,7 @@ typedef struct spv_binary {
   spv_id last_id;
   spv_id glsl; /* The extended instructions, or 0 while none is used. */
   spv_stream sections[SPV_SECTION_COUNT];
-  vir_map types;    /* Ids, by the address of a vir_type. */
+  vir_table types;  /* Ids, by the address of a vir_type. */
   vir_map declared; /* Ids of types and constants, by their instructions. */
   uint64_t needs;   /* A bit for each row of the table in needs.c. */
   /* Narrow types that are declared. Each needs a capability of its own, unless one for storage covers it. */

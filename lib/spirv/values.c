@@ -40,21 +40,22 @@ static spv_id param_value(spv_emitter *e, const vir_value *param) {
 
 static spv_id const_value(spv_emitter *e, const vir_value *value) {
   if (!is_short_int(value->type) || vir_has_ints(e->m->target, vir_lane_type(value->type)->bits))
-    return vir_spv_constant(e->m, value->type, value->imm);
+    return e->ids[value->id] = vir_spv_constant(e->m, value->type, value->imm);
   /* A type that may only be stored has no constants. */
   const vir_type *words = spv_like(e, &vir_u32, value->type);
   return convert_int(e, vir_spv_constant(e->m, words, value->imm), words, value->type);
 }
 
 spv_id vir_spv_value(spv_emitter *e, const vir_value *value) {
+  if (e->ids[value->id])
+    return e->ids[value->id];
   if (vir_is_const(value))
     return const_value(e, value);
-  if (!e->ids[value->id]) { /* Only a parameter of the kernel has none yet. */
-    spv_stream *code = e->code;
-    e->code = &e->prologue;
-    e->ids[value->id] = param_value(e, value);
-    e->code = code;
-  }
+  /* It is a parameter of the kernel. */
+  spv_stream *code = e->code;
+  e->code = &e->prologue;
+  e->ids[value->id] = param_value(e, value);
+  e->code = code;
   return e->ids[value->id];
 }
 

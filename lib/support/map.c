@@ -1,5 +1,7 @@
 #include "support/map.h"
 
+#include "support/hash.h"
+
 #include <string.h>
 
 typedef struct vir_map_entry {
@@ -9,21 +11,16 @@ typedef struct vir_map_entry {
   void *value;
 } vir_map_entry;
 
-static uint64_t mix(uint64_t hash, uint64_t word) {
-  unsigned __int128 product = (unsigned __int128)(hash ^ word) * 0x9e3779b97f4a7c15U;
-  return (uint64_t)product ^ (uint64_t)(product >> 64);
-}
-
 static uint64_t hash_bytes(const unsigned char *bytes, size_t size) {
   uint64_t hash = size;
   uint64_t word = 0;
   for (; size >= sizeof word; size -= sizeof word, bytes += sizeof word) {
     memcpy(&word, bytes, sizeof word);
-    hash = mix(hash, word);
+    hash = vir_mix(hash, word);
   }
   for (word = 0; size; size--)
     word = word << 8 | *bytes++;
-  return mix(hash, word);
+  return vir_mix(hash, word);
 }
 
 /* Returns the key's entry, or the free one where it belongs. */

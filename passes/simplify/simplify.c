@@ -11,19 +11,11 @@
 typedef struct simplifier {
   vir_ranges ranges;        /* Of the new body. */
   vir_effect_table effects; /* Of the old one. */
-  vir_map expressions;
-  uint64_t memory_version; /* Changes wherever a writable buffer may. */
+  vir_table expressions;
+  uint32_t memory_version; /* Changes wherever a writable buffer may. */
 } simplifier;
 
 enum { MOST_SHARED_OPERANDS = 3 };
-
-typedef struct expression_key {
-  uint64_t type, memory_version;
-  uint8_t op, combine;
-  uint8_t count, axis; /* No other `imm` is in an op that is shared. */
-  uint32_t args[MOST_SHARED_OPERANDS];
-} expression_key;
-_Static_assert(VIR_OP_COUNT <= UINT8_MAX + 1, "an op must fit its byte of the key");
 
 static vir_ranges *ranges_of(const vir_builder *b) { return &((simplifier *)b->data)->ranges; }
 
@@ -77,23 +69,23 @@ static vir_value *append(vir_builder *b, const vir_value *inst) {
   return value;
 }
 
+/* Where the ops that are equal to `inst` are kept. No `imm` but an axis is in an op that is shared. */
+static void **slot_of(vir_builder *b, const vir_value *inst) {
+  _Static_assert(VIR_OP_COUNT <= 1 << 8 && VIR_MAX_VALUES < 1 << 24, "ops and ids must fit their bits of the key");
+  simplifier *s = b->data;
+  uint64_t ids[MOST_SHARED_OPERANDS] = {0};
+  for (uint32_t i = 0; i < inst->args.count; i++)
+    ids[i] = vir_arg(inst, i)->id + 1;
+  bool swaps = vir_op_is(inst->op, VIR_COMMUTES) && ids[0] > ids[1];
+  uint64_t version = reads_writable(b->func, inst) ? s->memory_version : 0;
+  uint64_t head = ids[swaps] | ids[!swaps] << 24 | (uint64_t)inst->op << 48 | (uint64_t)inst->combine << 56;
+  uint64_t tail = ids[2] | (inst->imm & UINT8_MAX) << 24 | version << 32;
+  return vir_table_slot(&b->context->scratch, &s->expressions, (uintptr_t)inst->type, head, tail);
+}
+
 /* An equal op that is visible here, or else a new one. */
 static vir_value *share(vir_builder *b, const vir_value *inst) {
-  simplifier *s = b->data;
-  expression_key key = {.type = (uintptr_t)inst->type,
-                        .op = inst->op,
-                        .combine = inst->combine,
-                        .count = (uint8_t)inst->args.count,
-                        .axis = (uint8_t)inst->imm};
-  if (reads_writable(b->func, inst))
-    key.memory_version = s->memory_version;
-  for (uint32_t i = 0; i < inst->args.count; i++)
-    key.args[i] = vir_arg(inst, i)->id;
-  if (vir_op_is(inst->op, VIR_COMMUTES) && key.args[0] > key.args[1]) {
-    key.args[0] = vir_arg(inst, 1)->id;
-    key.args[1] = vir_arg(inst, 0)->id;
-  }
-  void **slot = vir_map_slot(&b->context->scratch, &s->expressions, &key, sizeof key);
+  void **slot = slot_of(b, inst);
   vir_value *earlier = *slot;
   if (earlier && vir_region_is_open(earlier->parent))
     return settled(b, earlier);
