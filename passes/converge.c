@@ -308,6 +308,20 @@ static vir_values lower_region(vir_rewriter *r, const vir_region *region) {
   return vir_mapped_all(r, inst->args);
 }
 
+/* Whether the whole workgroup reaches each barrier in the region together. */
+static bool is_converged(const converger *c, const vir_region *region) {
+  VIR_EACH_INST(inst, region) {
+    if (!does(c, inst, c->syncs))
+      continue;
+    if (inst->op == VIR_OP_CALL || (inst->regions[0] && vir_diverges(c->spreads, inst)))
+      return false;
+    VIR_EACH_REGION(inner, inst)
+      if (!is_converged(c, inner))
+        return false;
+  }
+  return true;
+}
+
 static void run(vir_func *func, const vir_target *target) {
   converger c = {
       .effects = vir_analyze_effects(func),
@@ -317,6 +331,8 @@ static void run(vir_func *func, const vir_target *target) {
   if (!(c.effects.all.flags & (c.returns | c.syncs)))
     return;
   c.spreads = vir_analyze_workgroup(func);
+  if (!(c.effects.all.flags & c.returns) && is_converged(&c, func->body->region))
+    return;
   c.is_steady = VIR_SIDE_ARRAY(func->body, bool);
   c.guarded_run = VIR_SIDE_ARRAY(func->body, const vir_value *);
   vir_builder b;

@@ -1,7 +1,5 @@
 #include "passes/pipeline.h"
 
-#include "ir/dot-support.h"
-
 /* The other passes build plain code, and leave it to these two. */
 #define CLEAN_UP &vir_pass_simplify, &vir_pass_dce
 
@@ -9,13 +7,17 @@
 #define LOWER_MODELS                                                                                                   \
   &vir_pass_flatten_models, &vir_pass_hoist_invariants, &vir_pass_differentiate, &vir_pass_lower_events
 
-/* How every target starts: no call, shape, early return or quant type is left, nor a dot product that it lacks. */
-#define LOWER_SOURCE                                                                                                   \
+/* How every target starts: no call or shape is left. */
+#define LOWER_CALLS_AND_SHAPES                                                                                         \
   &vir_pass_infer_shapes, &vir_pass_check_dot, &vir_pass_inline, LOWER_MODELS, &vir_pass_one_lane,                     \
-      &vir_pass_lower_shapes, &vir_pass_converge, &vir_pass_lower_quant, &vir_pass_lower_dot
+      &vir_pass_lower_shapes
+
+/* Nor, after this, an early return, a quant type, or a dot product that the target lacks. */
+#define LOWER_SOURCE &vir_pass_converge, &vir_pass_lower_quant, &vir_pass_lower_dot
 
 static const vir_pass *const cpu_pipeline[] = {
     /* Down to ops and types that the CPU has, with no lane leaving early. */
+    LOWER_CALLS_AND_SHAPES,
     LOWER_SOURCE,
     &vir_pass_legalize_types,
     &vir_pass_lower_flush,
@@ -55,28 +57,35 @@ static const vir_pass *const cpu_pipeline[] = {
     NULL,
 };
 
-/* On a GPU the lanes stay lanes. The kernel comes down to the target's types, what its lanes do together is fitted to
- * the target's limits, and it gets a guard wherever SPIR-V leaves a result open. */
-#define LOWER_TYPES                                                                                                    \
-  LOWER_SOURCE, &vir_pass_refine_division, &vir_pass_expand_math, &vir_pass_legalize_types, &vir_pass_lower_flush
-#define FIT_LANES &vir_pass_clear_shared, &vir_pass_lower_subgroups, &vir_pass_fit_workgroup
-#define GUARD_ACCESSES &vir_pass_prove_bounds, &vir_pass_lower_access, &vir_pass_pin_floats
-
-/* A driver optimizes further, so one round of cleaning up is enough. */
+/* On a GPU the lanes stay lanes. A driver optimizes further, so one round of cleaning up is enough. */
 static const vir_pass *const gpu_pipeline[] = {
-    LOWER_TYPES, FIT_LANES, &vir_pass_lower_ops, CLEAN_UP, &vir_pass_trim_grid, GUARD_ACCESSES, NULL,
-};
+    /* Down to the target's types. */
+    LOWER_CALLS_AND_SHAPES,
+    &vir_pass_nest_guards,
+    LOWER_SOURCE,
+    &vir_pass_refine_division,
+    &vir_pass_expand_math,
+    &vir_pass_legalize_types,
+    &vir_pass_lower_flush,
+    &vir_pass_expose_patterns,
+    &vir_pass_form_dot,
 
-/* form-dot and fuse-groups look for patterns, which show only in clean code. */
-static const vir_pass *const gpu_pipeline_with_patterns[] = {
-    LOWER_TYPES,         CLEAN_UP,           &vir_pass_trim_grid, &vir_pass_unroll,
-    &vir_pass_simplify,  &vir_pass_form_dot, FIT_LANES,           &vir_pass_fuse_groups,
-    &vir_pass_lower_ops, CLEAN_UP,           GUARD_ACCESSES,      NULL,
+    /* What the lanes do together is fitted to the target's limits. */
+    &vir_pass_clear_shared,
+    &vir_pass_lower_subgroups,
+    &vir_pass_fit_workgroup,
+    &vir_pass_fuse_groups,
+
+    /* A guard wherever SPIR-V leaves a result open. */
+    &vir_pass_lower_ops,
+    CLEAN_UP,
+    &vir_pass_trim_grid,
+    &vir_pass_prove_bounds,
+    &vir_pass_lower_access,
+    &vir_pass_pin_floats,
+    NULL,
 };
 
 const vir_pass *const *vir_pipeline_for(const vir_target *target) {
-  if (vir_target_is_cpu(target))
-    return cpu_pipeline;
-  bool seeks_patterns = vir_has_packed_dots(target) || vir_target_has(target, VIR_CAP_FUSE);
-  return seeks_patterns ? gpu_pipeline_with_patterns : gpu_pipeline;
+  return vir_target_is_cpu(target) ? cpu_pipeline : gpu_pipeline;
 }
