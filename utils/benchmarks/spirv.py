@@ -1,5 +1,6 @@
 """From the wire programs in examples/ to SPIR-V, against glslang on the same kernels; and vir-dis against spirv-dis."""
 
+import itertools
 import os
 import shutil
 import subprocess
@@ -15,6 +16,8 @@ HERE = Path(__file__).parent
 TOOLS = ROOT / "build/bin"
 # The shaders ask for workgroups of up to 1024 lanes, so vir may have as many.
 TARGET = "vulkan1.3+lanes=1024"
+# What a large GPU prints, as far as it bears on these kernels.
+GPU_TARGET = f"{TARGET}+int8+int16+int64+f16+f64+ieee+subgroup32+dot4x8packed+fuse+roughdiv+rtekeepsdenorm"
 COMPILES_PER_REPETITION = 50
 LARGE_KERNELS, SINES_PER_KERNEL = 10, 50
 
@@ -42,14 +45,15 @@ def validate(prefix: Path, module: Path) -> None:
 
 def measure_compiles(settings: Settings, prefix: Path, folder: Path) -> Iterator[Measurement]:
     driver = build_driver(prefix, folder)
-    for program in sorted((ROOT / "examples").glob("*.vir0")):
+    programs = sorted((ROOT / "examples").glob("*.vir0"))
+    for (suffix, target), program in itertools.product({"": TARGET, ".gpu": GPU_TARGET}.items(), programs):
         name = program.stem
         shaders = sorted((HERE / "glsl").glob(f"{name}.*comp"))
-        arguments = [str(settings.repetitions * COMPILES_PER_REPETITION), TARGET, str(program), str(folder / name)]
+        arguments = [str(settings.repetitions * COMPILES_PER_REPETITION), target, str(program), str(folder / name)]
         vir_ms, glslang_ms = map(float, subprocess.check_output([driver, *arguments, *shaders]).split())
         for maker in "vir", "glslang":
             validate(prefix, folder / f"{name}.{maker}.spv")
-        yield Measurement(name, "glslang", Timing(vir_ms), Timing(glslang_ms))
+        yield Measurement(name + suffix, "glslang", Timing(vir_ms), Timing(glslang_ms))
 
 
 def write_large_module(path: Path) -> None:

@@ -6,11 +6,18 @@ layout(binding = 2) readonly buffer Scales { float scales[]; };
 layout(binding = 3) writeonly buffer Y { float y[]; };
 const uint n = 4096, group_size = 128, words_in_group = group_size / 8;
 
+// A wire program stores one NaN, and no subnormal.
+float canonical(float value) {
+  uint bits = floatBitsToUint(value);
+  uint flushed = (bits & 0x7f800000u) == 0 ? bits & 0x80000000u : bits;
+  return uintBitsToFloat((bits & 0x7fffffffu) > 0x7f800000u ? 0x7fc00000u : flushed);
+}
+
 void main() {
   uint i = gl_GlobalInvocationID.x;
   if (i >= n)
     return;
-  float total = 0.0;
+  precise float total = 0.0;
   for (uint group = 0; group < n / group_size; group++) {
     float partial = 0.0;
     for (uint k = group * words_in_group; k < (group + 1) * words_in_group; k++) {
@@ -26,5 +33,5 @@ void main() {
     }
     total = total + partial * scales[group * n + i];
   }
-  y[i] = total;
+  y[i] = canonical(total);
 }
