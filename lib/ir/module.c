@@ -16,7 +16,7 @@ void vir_module_new(vir_module **out, vir_context *context, const char *source_n
 
 static void free_body(vir_body *body) {
   if (body)
-    vir_arena_free(&body->arena);
+    vir_arena_rewind(&body->arena, (vir_arena){0});
   free(body);
 }
 

@@ -6,7 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIRST_CHUNK = 8 << 10, LARGEST_CHUNK = 1 << 20 };
+enum { FIRST_CHUNK = 8 << 10, LARGEST_CHUNK = FIRST_CHUNK << (VIR_CHUNK_SIZES - 1) };
+
+/* A sanitizer sees a use after free only if the memory is freed. */
+#ifdef __SANITIZE_ADDRESS__
+enum { MOST_SPARE_BYTES = 0 };
+#else
+enum { MOST_SPARE_BYTES = 2 << 20 };
+#endif
 
 typedef struct vir_chunk {
   struct vir_chunk *previous;
@@ -14,13 +21,52 @@ typedef struct vir_chunk {
   alignas(max_align_t) unsigned char bytes[];
 } vir_chunk;
 
+/* `size` is FIRST_CHUNK times a power of two, up to LARGEST_CHUNK. */
+static vir_chunk **spares_of(vir_context *context, size_t size) {
+  return &context->spare.chunks[__builtin_ctzll(size / FIRST_CHUNK)];
+}
+
+static vir_chunk *take_chunk(vir_context *context, size_t size) {
+  vir_chunk *chunk = size <= LARGEST_CHUNK ? *spares_of(context, size) : NULL;
+  if (!chunk)
+    return malloc(sizeof(vir_chunk) + size);
+  *spares_of(context, size) = chunk->previous;
+  context->spare.bytes -= size;
+  return chunk;
+}
+
+static void put_chunk_aside(vir_context *context, vir_chunk *chunk) {
+  if (chunk->size > LARGEST_CHUNK || context->spare.bytes + chunk->size > MOST_SPARE_BYTES) {
+    free(chunk);
+    return;
+  }
+  chunk->previous = *spares_of(context, chunk->size);
+  *spares_of(context, chunk->size) = chunk;
+  context->spare.bytes += chunk->size;
+}
+
+static void free_chunks(vir_chunk *chunk) {
+  while (chunk) {
+    vir_chunk *previous = chunk->previous;
+    free(chunk);
+    chunk = previous;
+  }
+}
+
+void vir_free_spare_chunks(vir_spare_chunks *spare) {
+  for (int i = 0; i < VIR_CHUNK_SIZES; i++)
+    free_chunks(spare->chunks[i]);
+}
+
 void vir_arena_grow(vir_arena *arena, size_t count, size_t size) {
   size_t needed = 0;
   if (__builtin_mul_overflow(count, size, &needed) || needed > SIZE_MAX / 2)
     vir_fail_memory(arena->context);
   size_t usual = arena->chunk ? VIR_MIN(arena->chunk->size * 2, LARGEST_CHUNK) : FIRST_CHUNK;
+  while (usual <= needed && usual < LARGEST_CHUNK)
+    usual *= 2;
   size_t room = VIR_MAX(usual, (needed / alignof(max_align_t) + 1) * alignof(max_align_t));
-  vir_chunk *chunk = malloc(sizeof(vir_chunk) + room);
+  vir_chunk *chunk = take_chunk(arena->context, room);
   if (!chunk)
     vir_fail_memory(arena->context);
   chunk->previous = arena->chunk;
@@ -37,13 +83,16 @@ void vir_arena_rewind(vir_arena *arena, vir_arena mark) {
   while (arena->chunk != mark.chunk) {
     vir_chunk *chunk = arena->chunk;
     arena->chunk = chunk->previous;
-    free(chunk);
+    put_chunk_aside(arena->context, chunk);
   }
   arena->next = mark.next;
   arena->room = mark.room;
 }
 
-void vir_arena_free(vir_arena *arena) { vir_arena_rewind(arena, (vir_arena){0}); }
+void vir_arena_free(vir_arena *arena) {
+  free_chunks(arena->chunk);
+  *arena = (vir_arena){.context = arena->context};
+}
 
 char *vir_copy_bytes(vir_arena *arena, const void *bytes, size_t size) {
   char *copy = VIR_NEW_UNSET(arena, char, size + 1);

@@ -20,6 +20,15 @@ typedef struct vir_arena {
   size_t room;
 } vir_arena;
 
+/* What rewinding has given back, kept by the context for its arenas. Every pass takes and gives back about the same
+ * memory, and malloc would return it to the system each time, at a page fault for each page. */
+enum { VIR_CHUNK_SIZES = 8 };
+typedef struct vir_spare_chunks {
+  struct vir_chunk *chunks[VIR_CHUNK_SIZES];
+  size_t bytes;
+} vir_spare_chunks;
+void vir_free_spare_chunks(vir_spare_chunks *spare);
+
 /* Starts a chunk with room for `count` items. */
 void vir_arena_grow(vir_arena *arena, size_t count, size_t size);
 
@@ -39,6 +48,7 @@ static inline void *vir_allocate_unset(vir_arena *arena, size_t count, size_t si
 void *vir_allocate(vir_arena *arena, size_t count, size_t size);
 #define VIR_NEW(arena, type, count) ((type *)vir_allocate(arena, count, sizeof(type)))
 
+/* A mark of all zeros empties the arena. Unlike that, vir_arena_free does not touch the context. */
 void vir_arena_rewind(vir_arena *arena, vir_arena mark);
 void vir_arena_free(vir_arena *arena);
 

@@ -24,6 +24,7 @@ void vir_context_free(vir_context *context) {
     return;
   vir_arena_free(&context->arena);
   vir_arena_free(&context->scratch);
+  vir_free_spare_chunks(&context->spare);
   free(context);
 }
 

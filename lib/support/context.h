@@ -15,6 +15,7 @@ struct vir_context {
   vir_arena scratch;     /* What lives until the enclosing vir_try returns. */
   vir_map types;         /* By name. */
   vir_map derived_types; /* The vectors and buffers among them, by their elements. */
+  vir_spare_chunks spare;
   struct vir_guard *guard;
 };
 
