@@ -28,14 +28,14 @@ set(vir_llvm_sources ${vir_sources})
 list(FILTER vir_sources EXCLUDE REGEX "/lib/(llvm|runtime/cpu)/")
 list(FILTER vir_llvm_sources INCLUDE REGEX "/lib/(llvm|runtime/cpu)/")
 
-# The disassembler's tables come from SPIRV-Headers' grammar files.
-find_package(SPIRV-Headers REQUIRED CONFIG)
-
 # Vulkan is opened at run time. If there is a loader now, the programs look there too, after LD_LIBRARY_PATH.
 find_path(VIR_VULKAN_HEADERS vulkan/vulkan_core.h REQUIRED)
 find_library(VIR_VULKAN_LOADER vulkan)
 cmake_path(GET VIR_VULKAN_LOADER PARENT_PATH CMAKE_BUILD_RPATH)
 add_link_options(-Wl,--enable-new-dtags)
+
+# The disassembler's tables come from SPIRV-Headers' grammar files.
+find_package(SPIRV-Headers REQUIRED CONFIG)
 find_package(Python3 3.9 REQUIRED)
 get_target_property(spirv_include SPIRV-Headers::SPIRV-Headers INTERFACE_INCLUDE_DIRECTORIES)
 file(GLOB spirv_grammars ${spirv_include}/spirv/unified1/*.grammar.json)
@@ -59,6 +59,9 @@ if(VIR_WITH_LLVM)
   target_include_directories(vir-llvm PRIVATE lib .)
   target_include_directories(vir-llvm SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
   target_compile_definitions(vir-llvm INTERFACE VIR_WITH_LLVM)
+  find_program(VIR_LLVM_SPIRV llvm-spirv DOC "The default translator from LLVM IR to SPIR-V")
+  set(translator $<IF:$<BOOL:${VIR_LLVM_SPIRV}>,${VIR_LLVM_SPIRV},llvm-spirv>)
+  target_compile_definitions(vir-llvm PRIVATE VIR_TRANSLATOR="${translator}")
   target_link_libraries(vir-llvm PUBLIC vir PRIVATE LLVM Threads::Threads SPIRV-Headers::SPIRV-Headers)
 endif()
 

@@ -16,7 +16,7 @@ VIR_API vir_status vir_emit_llvm(const vir_module *module, const vir_target *tar
 typedef struct vir_opencl_options {
   size_t size; /* sizeof(vir_opencl_options); new fields are only appended. */
   /* SPIRV-LLVM-Translator's llvm-spirv, as a path or a name on the PATH. NULL means the variable VIR_LLVM_SPIRV, or
-   * else "llvm-spirv". */
+   * else the one that the build found, or else "llvm-spirv". */
   const char *translator;
 } vir_opencl_options;
 #define VIR_OPENCL_OPTIONS_INIT {sizeof(vir_opencl_options), NULL}

@@ -144,7 +144,7 @@ static spv_id new_number_type(spv_binary *m, const vir_type *type) {
     return vir_spv_new_type(m, SpvOpTypeInt, SPV_WORDS(bits, type->is_signed));
   if (!is_encoded)
     return vir_spv_new_type(m, SpvOpTypeFloat, SPV_WORDS(bits));
-  SpvFPEncoding byte_encoding = type == &vir_f8e4m3 ? SpvFPEncodingFloat8E4M3EXT : SpvFPEncodingFloat8E5M2EXT;
+  uint32_t byte_encoding = type == &vir_f8e4m3 ? SpvFPEncodingFloat8E4M3EXT : SpvFPEncodingFloat8E5M2EXT;
   return vir_spv_new_type(m, SpvOpTypeFloat, SPV_WORDS(bits, bits == 8 ? byte_encoding : SpvFPEncodingBFloat16KHR));
 }
 

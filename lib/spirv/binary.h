@@ -3,10 +3,9 @@
 #define VIR_SPIRV_BINARY_H
 
 #include "ir/target.h"
+#include "spirv/enumerants.h"
 #include "support/table.h"
 #include "vir/spirv.h"
-
-#include <spirv/unified1/spirv.h>
 
 typedef uint32_t spv_id;
 typedef VIR_LIST(uint32_t) spv_stream;

@@ -28,7 +28,7 @@ def refused(message, **environment):
     assert not Path("out.spv").exists()
 
 
-refused("cannot run the SPIR-V translator 'llvm-spirv': No such file", PATH=os.getcwd())
+refused("cannot run the SPIR-V translator 'llvm-spirv': No such file", VIR_LLVM_SPIRV="llvm-spirv", PATH=os.getcwd())
 refused("cannot run the SPIR-V translator './absent'", VIR_LLVM_SPIRV="./absent")
 refused("failed with status 3: too new", VIR_LLVM_SPIRV=script("echo too new >&2; exit 3"))
 refused("was ended by signal 9", VIR_LLVM_SPIRV=script("kill -9 $$"))
@@ -36,5 +36,6 @@ refused("wrote no SPIR-V", VIR_LLVM_SPIRV=script("true"))
 refused("wrote no SPIR-V", VIR_LLVM_SPIRV=script("cat"))
 refused("<the translator's output>:+0x14", VIR_LLVM_SPIRV=script('llvm-spirv "$@" | head -c 24'))
 
+assert emit(PATH=os.getcwd()).returncode == 0, "the build knows where its translator is"
 assert emit(VIR_LLVM_SPIRV=script('exec llvm-spirv "$@"')).returncode == 0
 assert Path("out.spv").read_bytes().startswith(b"\x03\x02\x23\x07")

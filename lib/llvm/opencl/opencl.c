@@ -92,7 +92,7 @@ static const char *choose_translator(const vir_opencl_options *given) {
   vir_opencl_options options = VIR_OPENCL_OPTIONS_INIT;
   vir_read_versioned(&options, sizeof options, given);
   const char *program = options.translator ? options.translator : getenv("VIR_LLVM_SPIRV");
-  return program && *program ? program : "llvm-spirv";
+  return program && *program ? program : VIR_TRANSLATOR;
 }
 
 vir_status vir_emit_opencl(vir_spirv **out, const vir_module *module, const vir_target *target,

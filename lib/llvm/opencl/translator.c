@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define ADVICE "note: install SPIRV-LLVM-Translator 19 or later, and put llvm-spirv on the PATH or in VIR_LLVM_SPIRV"
+#define ADVICE "note: install SPIRV-LLVM-Translator 19 or later, and name its llvm-spirv in VIR_LLVM_SPIRV"
 
 enum { STREAMS = 3, LONGEST_COMPLAINT = 1000, HEADER_SIZE = 20 };
 

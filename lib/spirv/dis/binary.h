@@ -4,9 +4,8 @@
 #define VIR_SPIRV_DIS_BINARY_H
 
 #include "spirv/dis/grammar.h"
+#include "spirv/enumerants.h"
 #include "support/context.h"
-
-#include <spirv/unified1/spirv.h>
 
 enum {
   VIR_HEADER_MAGIC,

@@ -13,14 +13,14 @@ enum { ROOM = VIR_NUMBER_TEXT_SIZE - 1 };
 
 const vir_float_format *vir_float_format_of(const uint32_t *type) {
   static const vir_float_format formats[] = {
-      {"float", &vir_f32, SpvFPEncodingMax, 23},
-      {"double", &vir_f64, SpvFPEncodingMax, 52},
-      {"half", &vir_f16, SpvFPEncodingMax, 10},
+      {"float", &vir_f32, UINT32_MAX, 23},
+      {"double", &vir_f64, UINT32_MAX, 52},
+      {"half", &vir_f16, UINT32_MAX, 10},
       {"bfloat16", &vir_bf16, SpvFPEncodingBFloat16KHR, 7},
       {"fp8e4m3", &vir_f8e4m3, SpvFPEncodingFloat8E4M3EXT, 3},
       {"fp8e5m2", &vir_f8e5m2, SpvFPEncodingFloat8E5M2EXT, 2},
   };
-  SpvFPEncoding encoding = type + 3 < vir_next_instruction(type) ? type[3] : SpvFPEncodingMax;
+  uint32_t encoding = type + 3 < vir_next_instruction(type) ? type[3] : UINT32_MAX;
   for (size_t i = 0; i < VIR_COUNT(formats); i++)
     if (formats[i].type->bits == type[2] && formats[i].encoding == encoding)
       return &formats[i];

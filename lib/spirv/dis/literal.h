@@ -11,7 +11,7 @@ enum { VIR_NUMBER_TEXT_SIZE = 352 };
 typedef struct vir_float_format {
   const char *name;
   const vir_type *type;
-  SpvFPEncoding encoding; /* SpvFPEncodingMax if the type states none. */
+  uint32_t encoding; /* UINT32_MAX if the type states none. */
   int fraction_bits;
 } vir_float_format;
 
