@@ -1,6 +1,7 @@
 #include "spirv/binary.h"
 
 #include "ir/number.h"
+#include "support/utf8.h"
 
 #include <string.h>
 
@@ -73,8 +74,13 @@ spv_id vir_spv_put_value(spv_binary *m, spv_stream *stream, SpvOp op, spv_id typ
   return id;
 }
 
+static bool is_literal_string(const char *text) {
+  size_t length = strlen(text);
+  return length <= LONGEST_NAME && vir_utf8_valid_prefix((const uint8_t *)text, length) == length;
+}
+
 static void put_name(spv_binary *m, SpvOp op, spv_words what, const char *name) {
-  if (name && strlen(name) <= LONGEST_NAME)
+  if (name && is_literal_string(name))
     vir_spv_put_text(m, &m->sections[SPV_NAMES], op, what, name, SPV_NO_WORDS);
 }
 

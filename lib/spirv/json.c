@@ -1,6 +1,7 @@
 /* The reflection as JSON. Its keys are the names of the fields in vir/spirv.h. */
 #include "ir/type.h"
 #include "spirv/reflection.h"
+#include "support/utf8.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -19,17 +20,31 @@ typedef enum layout { IN_LINES, ON_ONE_LINE } layout;
 
 static void put(printer *p, const char *text) { p->write(text, strlen(text), p->data); }
 
-static void put_string(printer *p, const char *text) {
-  put(p, "\"");
-  for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-    bool is_nul = at[0] == 0xc0 && at[1] == 0x80;
-    if (is_nul || *at < ' ')
-      put(p, vir_format(p->scratch, "\\u%04x", is_nul ? 0 : *at));
+static void put_utf8(printer *p, const uint8_t *bytes, size_t size) {
+  for (const uint8_t *at = bytes; at < bytes + size; at++) {
+    if (*at < ' ')
+      put(p, vir_format(p->scratch, "\\u%04x", *at));
     else if (*at == '"' || *at == '\\')
       put(p, (char[]){'\\', (char)*at, 0});
     else
       p->write(at, 1, p->data);
-    at += is_nul;
+  }
+}
+
+/* A byte that is not UTF-8 becomes the replacement character, unless it starts the IR's form of a NUL. */
+static void put_string(printer *p, const char *text) {
+  put(p, "\"");
+  const uint8_t *end = (const uint8_t *)text + strlen(text);
+  for (const uint8_t *at = (const uint8_t *)text; at < end;) {
+    size_t valid = vir_utf8_valid_prefix(at, (size_t)(end - at));
+    if (valid) {
+      put_utf8(p, at, valid);
+      at += valid;
+    } else {
+      bool is_nul = at[0] == 0xc0 && at[1] == 0x80;
+      put(p, is_nul ? "\\u0000" : "\\ufffd");
+      at += 1 + is_nul;
+    }
   }
   put(p, "\"");
 }
