@@ -160,8 +160,6 @@ static bool infer(vir_rewriter *r, const vir_value *old) {
 /* Results */
 
 static void check_model_results(const vir_func *model, const vir_value *end, vir_values results) {
-  if (!results.count)
-    VIR_REFUSE(model, end, "model '%s' returns nothing\nnote: end it in 'return' and its value", model->name);
   for (uint32_t i = 0; i < results.count; i++) {
     const vir_type *type = results.items[i]->type;
     if (vir_precision_of(type) != model->info.precision)
@@ -192,6 +190,9 @@ static void run(vir_func *func, const vir_target *target) {
   (void)target;
   if (!func->body->has_shapes && func->kind != VIR_MODEL)
     return;
+  const vir_value *end = func->body->region->last;
+  if (func->kind == VIR_MODEL && !end->args.count)
+    VIR_REFUSE(func, end, "model '%s' returns nothing\nnote: end it in 'return' and its value", func->name);
   inference s = {.sources = func->kind == VIR_MODEL ? vir_analyze_sources(func) : NULL,
                  .merged = VIR_SIDE_ARRAY(func->body, const vir_type *)};
   func->knows_shapes = true;
@@ -209,8 +210,8 @@ static void run(vir_func *func, const vir_target *target) {
   } while (s.unsettled);
   if (s.misdeclared)
     refuse_kind(func, s.misdeclared, s.found);
-  b.loc = func->body->region->last->loc;
-  fit_results(&b, func->body->region->last, results);
+  b.loc = end->loc;
+  fit_results(&b, end, results);
   vir_end_body(&b, results);
   func->promised = NULL;
 }
