@@ -73,11 +73,11 @@ static number power(const evaluation *e) {
   int64_t exponent = vir_sign_extend(&vir_i32, whole_at(e, 1));
   if (vir_is_real(type_at(e, 0)))
     return powl(part_at(e, 0, 0), (long double)exponent);
-  number z = scalar_at(e, 0);
+  number z = exponent < 0 ? 1 / scalar_at(e, 0) : scalar_at(e, 0);
   number result = 1;
   for (int64_t rest = exponent; rest; rest /= 2, z *= z)
     result = rest % 2 ? result * z : result;
-  return exponent < 0 ? 1 / result : result;
+  return result;
 }
 
 static number chosen_element(const evaluation *e) {

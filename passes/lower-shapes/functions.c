@@ -64,6 +64,9 @@ vir_pair vir_pair_function(const vir_algebra *a, vir_op op, vir_pair z) {
 
 vir_pair vir_pair_power(const vir_algebra *a, vir_pair z, int64_t exponent) {
   vir_pair one = {vir_real_const(a, 1), NULL};
+  /* A complex power that overflows has NaN for parts, where its reciprocal should be 0. */
+  if (exponent < 0 && z.im)
+    return vir_pair_power(a, vir_pair_div(a, one, z), -exponent);
   vir_pair power = one;
   for (uint64_t rest = exponent < 0 ? -exponent : exponent; rest; rest /= 2) {
     if (rest % 2)

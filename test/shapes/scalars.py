@@ -50,6 +50,7 @@ def check_range(backend, real, sizes, tolerance):
         strict=True,
     ):
         assert_close(found[:, None], wanted, tolerance, f"the ends of the range on {backend}")
+    assert not evaluate(backend, real, ["powi %z, -3"], z=(1 + 1j) * t[t > 1]).any(), f"an underflow on {backend}"
 
 
 def check_cuts(backend):
