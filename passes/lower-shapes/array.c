@@ -72,13 +72,13 @@ vir_array *vir_zero_array(const vir_algebra *a, uint32_t count) {
   vir_array *array = vir_new_array(a, count);
   if (a->is_looped)
     VIR_EACH_BELOW(i, a, count)
-  vir_set(a, array, i, (vir_pair){0});
+      vir_set(a, array, i, (vir_pair){0});
   return array;
 }
 
 void vir_assign_array(const vir_algebra *a, vir_array *to, vir_array *from) {
   VIR_EACH_BELOW(i, a, from->count)
-  vir_set(a, to, i, vir_get(a, from, i));
+    vir_set(a, to, i, vir_get(a, from, i));
 }
 
 vir_array *vir_copy_of_array(const vir_algebra *a, vir_array *from) {

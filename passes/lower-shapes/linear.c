@@ -117,14 +117,14 @@ static void substitute(const elimination *e, vir_array *x) {
   const vir_algebra *a = &e->a;
   VIR_EACH_BELOW(k, a, e->n) {
     VIR_EACH_INDEX(i, a, vir_index_after(a, k), e->n)
-    repeat_exchange(e, x, k, i);
+      repeat_exchange(e, x, k, i);
     VIR_EACH_INDEX(i, a, vir_index_after(a, k), e->n)
-    take_away(a, x, i, at(a, e->rows, i, e->n, k), k);
+      take_away(a, x, i, at(a, e->rows, i, e->n, k), k);
   }
   VIR_EACH_BELOW(step, a, e->n) {
     vir_value *k = vir_mirrored_index(a, step, e->n);
     VIR_EACH_INDEX(j, a, vir_index_after(a, k), e->n)
-    take_away(a, x, k, at(a, e->rows, k, e->n, j), j);
+      take_away(a, x, k, at(a, e->rows, k, e->n, j), j);
     vir_pair pivot = at(a, e->rows, k, e->n, k);
     vir_set(a, x, k, vir_pair_div(a, vir_get(a, x, k), pivot));
   }
@@ -137,20 +137,20 @@ static void substitute_transposed(const elimination *e, vir_array *x) {
     vir_pair pivot = at(a, e->rows, k, e->n, k);
     vir_set(a, x, k, vir_pair_div(a, vir_get(a, x, k), pivot));
     VIR_EACH_INDEX(j, a, vir_index_after(a, k), e->n)
-    take_away(a, x, j, at(a, e->rows, k, e->n, j), k);
+      take_away(a, x, j, at(a, e->rows, k, e->n, j), k);
   }
   VIR_EACH_BELOW(step, a, e->n) {
     vir_value *k = vir_mirrored_index(a, step, e->n);
     VIR_EACH_INDEX(i, a, vir_index_after(a, k), e->n)
-    take_away(a, x, k, at(a, e->rows, i, e->n, k), i);
+      take_away(a, x, k, at(a, e->rows, i, e->n, k), i);
     VIR_EACH_INDEX(i, a, vir_index_after(a, k), e->n) /* From the last row up to the one after k. */
-    repeat_exchange(e, x, k, vir_flat_index(a, vir_mirrored_index(a, i, e->n), 1, vir_index_after(a, k)));
+      repeat_exchange(e, x, k, vir_flat_index(a, vir_mirrored_index(a, i, e->n), 1, vir_index_after(a, k)));
   }
 }
 
 static void conjugate(const vir_algebra *a, vir_array *x) {
   VIR_EACH_BELOW(i, a, x->count)
-  vir_set(a, x, i, vir_pair_conj(a, vir_get(a, x, i)));
+    vir_set(a, x, i, vir_pair_conj(a, vir_get(a, x, i)));
 }
 
 vir_array *vir_solve(vir_builder *b, const vir_type *real, vir_array *matrix, vir_array *right, bool with_dagger,
