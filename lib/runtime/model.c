@@ -169,15 +169,24 @@ static size_t size_of_rows(const vir_model *model, uint64_t events, uint32_t wid
   return (size_t)events * width * real_size(model);
 }
 
+static vir_argument need_data(const vir_model *model, vir_argument argument, const char *what) {
+  if (!argument.data && argument.size)
+    vir_fail(model->device->context, VIR_ERROR_USAGE, "%s of '%s' cannot be NULL", what, model->name);
+  return argument;
+}
+
+/* The caller's memory, with such rows. */
+static vir_argument host_rows(const vir_model *model, void *data, uint64_t events, uint32_t width, const char *what) {
+  return need_data(model, (vir_argument){data, size_of_rows(model, events, width, what)}, what);
+}
+
 static void keep_arguments(vir_dataset *dataset, const vir_argument *arguments) {
   const vir_model *model = dataset->model;
   vir_context *context = model->device->context;
   dataset->own = VIR_NEW(&dataset->arena, vir_argument, model->argument_count);
   for (size_t i = 0; i < model->argument_count; i++) {
     vir_argument *copy = &dataset->own[i];
-    if (!arguments[i].data && arguments[i].size)
-      vir_fail(context, VIR_ERROR_USAGE, "argument %zu of '%s' is NULL", i + 1, model->name);
-    copy->size = arguments[i].size;
+    copy->size = need_data(model, arguments[i], vir_format(&context->scratch, "argument %zu", i + 1)).size;
     if (is_own_buffer(model, i))
       check(context, vir_device_alloc(&copy->data, model->device, copy->size));
     else
@@ -206,9 +215,9 @@ static void create(void *data) {
   vir_context *context = model->device->context;
   size_t given = c->arguments ? c->count : 0;
   if (given != model->argument_count)
-    vir_fail(context, VIR_ERROR_USAGE, "'%s' takes %zu arguments of its own, but is given %zu", model->name,
-             model->argument_count, given);
-  vir_argument table = {(void *)c->table, size_of_rows(model, c->events, model->info.columns, "the table")};
+    vir_fail(context, VIR_ERROR_USAGE, "'%s' takes %zu argument%s of its own, but is given %zu", model->name,
+             model->argument_count, model->argument_count == 1 ? "" : "s", given);
+  vir_argument table = host_rows(model, (void *)c->table, c->events, model->info.columns, "the table");
   size_t rows = (c->events + VIR_EVENT_ROUNDING - 1) / VIR_EVENT_ROUNDING * VIR_EVENT_ROUNDING;
   size_t cache_size = size_of_rows(model, rows, model->cached, "the cache");
   vir_dataset *dataset = *c->out = malloc(sizeof *dataset);
@@ -249,7 +258,7 @@ static void set_parameters(const call *c) {
   const vir_model *model = c->dataset->model;
   size_t given = c->parameters ? c->count : 0;
   if (given != model->info.parameters)
-    vir_fail(model->device->context, VIR_ERROR_INPUT, "'%s' has %u parameters, but is given %zu", model->name,
+    vir_fail(model->device->context, VIR_ERROR_INPUT, "'%s' has parameters(%u), but is given %zu", model->name,
              model->info.parameters, given);
   for (size_t i = 0; i < given; i++) {
     uint64_t bits = vir_float_bits(model->info.precision, c->parameters[i]);
@@ -310,7 +319,7 @@ static void get_values(void *data) {
   const call *c = data;
   const vir_model *model = c->dataset->model;
   set_parameters(c);
-  vir_argument values = {c->values, size_of_rows(model, c->dataset->events, model->outputs, "the values")};
+  vir_argument values = host_rows(model, c->values, c->dataset->events, model->outputs, "the values");
   run_program(c->dataset, VALUES, (vir_argument[]){c->dataset->parameters, values}, 2);
 }
 

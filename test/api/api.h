@@ -14,6 +14,7 @@ void print_module(const vir_module *module);
 void test_build(vir_context *context);
 void test_misuse(vir_context *context);
 void test_literals(vir_context *context);
+void test_model(vir_context *context);
 void test_read(vir_context *context);
 void test_types(vir_context *context);
 
