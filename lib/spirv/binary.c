@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* SPIR-V's universal limits. */
-enum { MOST_IDS = 4194303, MOST_WORDS = 0xffff, LONGEST_NAME = 0xffff };
+enum { MOST_IDS = 4194303, MOST_WORDS = 0xffff };
 
 static vir_arena *scratch(const spv_binary *m) { return &m->context->scratch; }
 
@@ -76,7 +76,7 @@ spv_id vir_spv_put_value(spv_binary *m, spv_stream *stream, SpvOp op, spv_id typ
 
 static bool is_literal_string(const char *text) {
   size_t length = strlen(text);
-  return length <= LONGEST_NAME && vir_utf8_valid_prefix((const uint8_t *)text, length) == length;
+  return length <= SPV_LONGEST_STRING && vir_utf8_valid_prefix((const uint8_t *)text, length) == length;
 }
 
 static void put_name(spv_binary *m, SpvOp op, spv_words what, const char *name) {

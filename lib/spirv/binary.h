@@ -7,6 +7,8 @@
 #include "support/table.h"
 #include "vir/spirv.h"
 
+enum { SPV_LONGEST_STRING = 0xffff }; /* One of SPIR-V's universal limits. */
+
 typedef uint32_t spv_id;
 typedef VIR_LIST(uint32_t) spv_stream;
 

@@ -11,7 +11,7 @@
 typedef struct spv_unit {
   spv_binary binary;
   vir_arena *arena; /* Holds the reflection. */
-  uint32_t trap_count;
+  uint32_t trap_count, variable_count;
 } spv_unit;
 
 typedef struct spv_emitter {

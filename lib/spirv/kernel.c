@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-enum { MOST_NESTING = 1023 }; /* One of SPIR-V's universal limits. */
+/* Some of SPIR-V's universal limits. */
+enum { MOST_NESTING = 1023, MOST_VARIABLES = 0xffff };
 
 static void emit_region(spv_emitter *e, const vir_region *region);
 
@@ -232,6 +233,10 @@ static void emit_region(spv_emitter *e, const vir_region *region) {
 /* The entry point */
 
 void vir_spv_declare_variable(spv_emitter *e, spv_id id, SpvStorageClass storage, spv_id type, const char *name) {
+  if (++e->unit->variable_count > MOST_VARIABLES)
+    vir_fail_at(&e->func->module->source, e->func->loc, VIR_ERROR_TARGET,
+                "this kernel takes the module past the %d variables that SPIR-V allows\nnote: use several modules",
+                MOST_VARIABLES);
   spv_id pointer = vir_spv_pointer_type(e->m, storage, type);
   vir_spv_put(e->m, &e->m->sections[SPV_GLOBALS], SpvOpVariable, SPV_WORDS(pointer, id, storage));
   vir_spv_name(e->m, id, name);
@@ -264,6 +269,9 @@ static void set_float_modes(spv_emitter *e, spv_id function, uint32_t bits, vir_
 static void declare_entry_point(spv_emitter *e, spv_id function) {
   spv_binary *m = e->m;
   const uint32_t *size = e->func->workgroup;
+  if (strlen(e->func->name) > SPV_LONGEST_STRING)
+    vir_fail_at(&e->func->module->source, e->func->loc, VIR_ERROR_TARGET,
+                "this kernel's name is longer than the %d bytes that SPIR-V allows", SPV_LONGEST_STRING);
   vir_spv_name(m, function, e->func->name);
   vir_spv_put_text(m, &m->sections[SPV_ENTRY_POINTS], SpvOpEntryPoint, SPV_WORDS(SpvExecutionModelGLCompute, function),
                    e->func->name, spv_words_of(e->interface));
