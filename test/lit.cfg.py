@@ -3,6 +3,7 @@
 A test is a .vir, .test or .py file with RUN lines. Helpers and data lie in folders called Inputs.
 Features: `llvm` in a build with the CPU device, and `x86_64` or `aarch64` for the host. With `qemu-aarch64`,
 clang and ld.lld make AArch64 programs, and %qemu-aarch64 runs them.
+`default-build` is one that is optimized and has no sanitizers.
 `spirv-tools` and `glslang` stand for those programs, `vulkan` for lavapipe, and `opencl` for PoCL and llvm-spirv.
 Substitutions: %backend for the CPU if it is built and else the interpreter,
 %python, %cc, %libvir, %bin for the folder of the tools, and %root for the top of the source tree.
@@ -38,6 +39,8 @@ config.substitutions.append(("%root", shlex.quote(config.source_dir)))
 config.substitutions.append(("%backend", "cpu" if config.has_llvm else "interp"))
 
 config.available_features.add(platform.machine())
+if config.is_default_build:
+    config.available_features.add("default-build")
 if config.has_llvm:
     config.available_features.add("llvm")
 
