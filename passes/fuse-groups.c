@@ -2,7 +2,8 @@
  *
  * A GPU starts workgroups more slowly than such a kernel ends them, and one word in each lane is too little to keep its
  * memory busy. So each lane takes several turns, in quads of neighbours that share an access of 16 bytes. The turns go
- * op by op, with masks in place of branches. A lane that reaches past an end takes its turns one by one instead. */
+ * op by op, with masks in place of branches, and what follows from a quad of words is computed as a vector. A lane that
+ * reaches past an end takes its turns one by one instead. */
 #include "analysis/effects.h"
 #include "passes/pass.h"
 
@@ -18,21 +19,27 @@ enum {
 typedef struct turn {
   vir_rewriter r;
   uint32_t old_lanes; /* In a workgroup. */
+  bool gathers;       /* Whether the kernel does. A lane of a vector has no range to spare a bounds check. */
   vir_value *id;      /* The old global_id.x. */
   vir_value *mask;    /* Whether the old lane reaches the cursor, or NULL if all do. */
+  vir_value **quads;  /* In the first turn of a quad, by id: the values of all four as a vector, or NULL. */
 } turn;
 
 /* What is elementwise */
 
 static bool is_id(const vir_value *value) { return value->op == VIR_OP_GLOBAL_ID && value->imm == 0; }
 
+static bool is_word(const vir_type *type) { return type == &vir_f32 || type == &vir_u32 || type == &vir_i32; }
+
 /* Whether it reaches the lane's own word of a parameter. */
 static bool is_own_access(const vir_value *inst) {
   if (inst->op != VIR_OP_LOAD && inst->op != VIR_OP_STORE)
     return false;
-  const vir_type *element = vir_arg(inst, 0)->type->element;
-  return vir_arg(inst, 0)->op == VIR_OP_PARAM && is_id(vir_arg(inst, 1)) &&
-         (element == &vir_f32 || element == &vir_u32 || element == &vir_i32);
+  return vir_arg(inst, 0)->op == VIR_OP_PARAM && is_id(vir_arg(inst, 1)) && is_word(vir_arg(inst, 0)->type->element);
+}
+
+static bool is_gather(const vir_value *inst) {
+  return inst->op == VIR_OP_LOAD && !is_id(vir_arg(inst, 1)) && !vir_is_const(vir_arg(inst, 1));
 }
 
 static bool only_reads(const vir_value *inst) { return inst->op == VIR_OP_LOAD || vir_op_is(inst->op, VIR_PURE); }
@@ -45,9 +52,10 @@ static bool is_worth_fusing(const vir_func *func) {
   uint32_t lanes = func->workgroup[0];
   bool is_row = vir_workgroup_lanes(func) == lanes && lanes <= vir_nominal_size(func, 0);
   bool is_small = func->max_grid[0] && (uint64_t)func->max_grid[0] * lanes < LEAST_GRID;
+  if (func->fused != 1 || !is_row || is_small || vir_holds(func->body->region, is_not_elementwise))
+    return false;
   vir_effects effects = vir_analyze_effects(func).all;
-  return func->fused == 1 && is_row && !is_small && effects.writes && effects.size <= LONGEST_KERNEL &&
-         !vir_holds(func->body->region, is_not_elementwise);
+  return effects.writes && effects.size <= LONGEST_KERNEL;
 }
 
 static bool is_fixed(const vir_value *value) {
@@ -85,7 +93,9 @@ static void begin_turn(turn *t, const turn *first, vir_value *index) {
   vir_value *quad = vir_build_imm(b, VIR_OP_DIV, index, QUAD);
   vir_value *id = vir_add(b, first->id, vir_build_imm(b, VIR_OP_MUL, quad, QUAD * b->func->workgroup[0]));
   id = vir_add(b, id, vir_build_imm(b, VIR_OP_REM, index, QUAD));
-  *t = (turn){{b, VIR_SIDE_ARRAY(b->func->body, vir_value *), replace_id, t}, first->old_lanes, .id = id};
+  *t = (turn){
+      {b, VIR_SIDE_ARRAY(b->func->body, vir_value *), replace_id, t}, first->old_lanes, first->gathers, .id = id};
+  t->quads = VIR_SIDE_ARRAY(b->func->body, vir_value *);
   vir_values params = b->func->body->region->params;
   vir_map_all(&t->r, params, vir_mapped_all(&first->r, params));
 }
@@ -112,23 +122,62 @@ static void select_results(turn *t, const vir_value *branch) {
   }
 }
 
-/* All turns together */
+/* The turns of a quad */
+
+static vir_value *packed(turn *quad, const vir_value *old) {
+  vir_builder *b = quad->r.b;
+  if (quad->quads[old->id])
+    return quad->quads[old->id];
+  if (vir_is_const(old))
+    return vir_splat(b, vir_mapped(&quad->r, old), QUAD);
+  vir_value *lanes[QUAD];
+  for (int i = 0; i < QUAD; i++)
+    lanes[i] = vir_mapped(&quad[i].r, old);
+  return vir_build(b, VIR_OP_VECTOR, (vir_values){lanes, QUAD});
+}
 
 static void access_quad(turn *quad, const vir_value *inst) {
   vir_builder *b = quad->r.b;
   vir_value *words = vir_mapped(&quad->r, vir_arg(inst, 0));
   vir_value *quads = vir_view(b, words, vir_vector_type(b->context, words->type->element, QUAD));
   vir_value *index = vir_build_imm(b, VIR_OP_DIV, quad->id, QUAD);
-  if (inst->op == VIR_OP_LOAD) {
-    vir_value *loaded = vir_load(b, quads, index);
-    for (uint32_t i = 0; i < QUAD; i++)
-      vir_map_to(&quad[i].r, inst, vir_extract(b, loaded, vir_const_u32(b, i)));
-    return;
+  if (inst->op == VIR_OP_LOAD)
+    quad->quads[inst->id] = vir_load(b, quads, index);
+  else
+    vir_store(b, quads, index, packed(quad, vir_arg(inst, 2)));
+}
+
+static bool suits_vector(const turn *quad, const vir_value *inst) {
+  if (quad->gathers || !vir_op_is(inst->op, VIR_LANEWISE) || vir_ops[inst->op].rule == VIR_RULE_WORDS)
+    return false;
+  bool takes_quad = false;
+  for (uint32_t i = 0; i < inst->args.count; i++) {
+    const vir_value *arg = vir_arg(inst, i);
+    if (!is_word(arg->type) && arg->type != &vir_bool)
+      return false;
+    takes_quad |= quad->quads[arg->id] != NULL;
   }
-  vir_values stored = vir_new_values(b, QUAD);
-  for (uint32_t i = 0; i < QUAD; i++)
-    stored.items[i] = vir_mapped(&quad[i].r, vir_arg(inst, 2));
-  vir_store(b, quads, index, vir_build(b, VIR_OP_VECTOR, stored));
+  return takes_quad && (is_word(inst->type) || inst->type == &vir_bool);
+}
+
+static void compute_quad(turn *quad, const vir_value *inst) {
+  vir_builder *b = quad->r.b;
+  vir_values args = vir_new_values(b, inst->args.count);
+  for (uint32_t i = 0; i < args.count; i++)
+    args.items[i] = packed(quad, vir_arg(inst, i));
+  quad->quads[inst->id] = vir_build_typed(b, inst->op, vir_vector_type(b->context, inst->type, QUAD), args);
+}
+
+/* All turns together */
+
+/* Gives each turn its own lane of those values that are in vectors. */
+static void unpack(turn *turns, vir_values olds) {
+  vir_builder *b = turns->r.b;
+  for (uint32_t k = 0; k < olds.count; k++) {
+    const vir_value *old = olds.items[k];
+    for (uint32_t i = 0; i < TURNS && turns->quads[old->id]; i++)
+      vir_map_to(&turns[i].r, old, vir_extract(b, turns[i - i % QUAD].quads[old->id], vir_const_u32(b, i % QUAD)));
+  }
 }
 
 static void fuse_region(turn *turns, const vir_region *region, const vir_value *guard);
@@ -143,6 +192,7 @@ static void fuse_arm(turn *turns, const vir_value *branch, bool is_then) {
     turns[i].mask = outer[i] ? vir_and(b, outer[i], condition) : condition;
   }
   fuse_region(turns, branch->regions[!is_then], NULL);
+  unpack(turns, branch->regions[!is_then]->last->args);
   for (int i = 0; i < TURNS; i++)
     turns[i].mask = outer[i];
 }
@@ -154,6 +204,7 @@ static void fuse_region(turn *turns, const vir_region *region, const vir_value *
     if (inst == guard) {
       fuse_region(turns, inst->regions[0], NULL);
     } else if (inst->op == VIR_OP_IF) {
+      unpack(turns, inst->args);
       fuse_arm(turns, inst, true);
       fuse_arm(turns, inst, false);
       for (int i = 0; i < TURNS; i++)
@@ -161,7 +212,11 @@ static void fuse_region(turn *turns, const vir_region *region, const vir_value *
     } else if (is_own_access(inst) && (inst->op == VIR_OP_LOAD || !turns->mask)) {
       for (int i = 0; i < TURNS; i += QUAD)
         access_quad(&turns[i], inst);
+    } else if (suits_vector(turns, inst)) {
+      for (int i = 0; i < TURNS; i += QUAD)
+        compute_quad(&turns[i], inst);
     } else {
+      unpack(turns, inst->args);
       for (int i = 0; i < TURNS; i++)
         take_masked(&turns[i], inst);
     }
@@ -228,7 +283,8 @@ static void run(vir_func *func, const vir_target *target) {
   func->max_grid[0] = vir_running_groups(func, 0, old_max_grid);
 
   vir_builder b;
-  turn first = {vir_begin_rewrite(&b, func, NULL, NULL), .old_lanes = old_lanes};
+  turn first = {vir_begin_rewrite(&b, func, NULL, NULL), .old_lanes = old_lanes,
+                .gathers = vir_holds(func->body->region, is_gather)};
   vir_value *group = vir_build_imm(&b, VIR_OP_MUL, vir_build_axis(&b, VIR_OP_GROUP_ID, 0), func->fused * old_lanes);
   first.id = vir_add(&b, group, vir_build_imm(&b, VIR_OP_MUL, vir_build_axis(&b, VIR_OP_LOCAL_ID, 0), QUAD));
   build_body(&first, old_max_grid);

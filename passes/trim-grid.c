@@ -30,6 +30,8 @@ static void visit(vir_ranges *ranges, const vir_value *inst, void *data) {
 
 static void run(vir_func *func, const vir_target *target) {
   (void)target;
+  if (func->fused > 1) /* It was trimmed before, while its guards were still plain. */
+    return;
   survey s = {0};
   vir_analyze_ranges(func, visit, &s);
   for (unsigned axis = 0; axis < 3; axis++) {
