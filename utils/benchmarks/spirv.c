@@ -14,7 +14,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { REPETITIONS = 1, TARGET, PROGRAM, OUTPUT, FIRST_SHADER, MOST_SHADERS = 8, LARGEST_FILE = 1 << 20 };
+enum { REPETITIONS = 1, TARGET, PROGRAM, OUTPUT, FIRST_SHADER, MOST_SHADERS = 8, LARGEST_FILE = 1 << 20, STRETCH = 10 };
 
 typedef struct file {
   char *bytes;
@@ -109,16 +109,19 @@ int main(int argc, char **argv) {
   long repetitions = strtol(argv[REPETITIONS], NULL, 10);
   double vir_ms = INFINITY;
   double glslang_ms = INFINITY;
-  for (long turn = 0; turn <= repetitions; turn++) {
-    double start = now_ms();
-    compile_wire(context, target, program, turn ? NULL : argv[OUTPUT]);
-    vir_ms = fmin(vir_ms, now_ms() - start);
-  }
-  for (long turn = 0; turn <= repetitions; turn++) {
-    double start = now_ms();
-    for (int i = 0; i < shader_count; i++)
-      compile_glsl(shaders[i], turn ? NULL : argv[OUTPUT]);
-    glslang_ms = fmin(glslang_ms, now_ms() - start);
+  /* They alternate, so that a change in the machine's speed meets both; in stretches, so that each is warm. */
+  for (long first = 0; first <= repetitions; first += STRETCH) {
+    for (long turn = first; turn < first + STRETCH; turn++) {
+      double start = now_ms();
+      compile_wire(context, target, program, turn ? NULL : argv[OUTPUT]);
+      vir_ms = fmin(vir_ms, now_ms() - start);
+    }
+    for (long turn = first; turn < first + STRETCH; turn++) {
+      double start = now_ms();
+      for (int i = 0; i < shader_count; i++)
+        compile_glsl(shaders[i], turn ? NULL : argv[OUTPUT]);
+      glslang_ms = fmin(glslang_ms, now_ms() - start);
+    }
   }
   printf("%f %f\n", vir_ms, glslang_ms);
   glslang_finalize_process();
