@@ -101,13 +101,25 @@ static void infer_plain_op(vir_rewriter *r, const vir_value *old) {
 
 /* Regions */
 
+/* A literal 0 may end a region for a vector or a matrix too, as it does in an arm that returns or traps. */
+static bool stands_for_zeros(const vir_value *value, const vir_type *type) {
+  return vir_is_array(type) && vir_is_real(value->type) && vir_is_const_of(value, 0);
+}
+
+/* The zeros are made at the top level, so that nothing comes to stand after such a return. */
+static vir_value *arrived(vir_builder *b, vir_value *value, const vir_type *type) {
+  vir_builder top = *b;
+  top.region = b->body->region;
+  return stands_for_zeros(value, type) ? vir_shaped_zero(&top, type) : fitted(b, value, type);
+}
+
 /* Fits the last of `values`, which are the first to reach the results of `old`, to what earlier rounds have learned. */
 static vir_values first_arrivals(vir_rewriter *r, const vir_value *old, vir_values values) {
   const inference *s = r->data;
   vir_value **arriving = values.items + values.count - old->results.count;
   for (uint32_t i = 0; i < old->results.count; i++)
     if (s->merged[old->results.items[i]->id])
-      arriving[i] = fitted(r->b, arriving[i], s->merged[old->results.items[i]->id]);
+      arriving[i] = arrived(r->b, arriving[i], s->merged[old->results.items[i]->id]);
   return values;
 }
 
@@ -119,14 +131,22 @@ static vir_values later_arrivals(vir_rewriter *r, const vir_value *old, vir_valu
     const vir_type **merged = &s->merged[old->results.items[result]->id];
     bool is_first_literal = vir_is_const(first.items[i]) && !vir_is_const(values.items[i]) && !*merged;
     bool widens = vir_is_complex(type) && vir_is_real(first.items[i]->type) && *merged != type;
-    if (widens || (is_first_literal && first.items[i]->type == &vir_f64 && type == &vir_f32)) {
+    if (widens || stands_for_zeros(first.items[i], type) ||
+        (is_first_literal && first.items[i]->type == &vir_f64 && type == &vir_f32)) {
       *merged = type;
       s->unsettled = old;
       values.items[i] = first.items[i];
     }
-    values.items[i] = fitted(r->b, values.items[i], first.items[i]->type);
+    values.items[i] = arrived(r->b, values.items[i], first.items[i]->type);
   }
   return values;
+}
+
+/* What a round goes on with, for a result whose type it has learned too late. */
+static vir_value *as_merged(vir_builder *b, vir_value *result, const vir_type *merged) {
+  if (!merged || !vir_is_real(result->type) || result->type == merged)
+    return result;
+  return vir_is_shaped(merged) ? vir_shaped_zero(b, merged) : vir_convert(b, result, merged);
 }
 
 static void infer_regions(vir_rewriter *r, const vir_value *old) {
@@ -143,13 +163,8 @@ static void infer_regions(vir_rewriter *r, const vir_value *old) {
   r->b->loc = old->regions[old->op == VIR_OP_IF]->last->loc;
   vir_values results =
       vir_end(r->b, later_arrivals(r, old, yields, vir_values_after(first, first.count - yields.count)));
-  for (uint32_t i = 0; i < results.count; i++) {
-    const vir_type *merged = s->merged[old->results.items[i]->id];
-    vir_value *result = results.items[i];
-    if (merged && vir_precision_of(merged) != vir_precision_of(result->type) && vir_is_real(result->type))
-      result = vir_convert(r->b, result, vir_precision_of(merged));
-    vir_map_to(r, old->results.items[i], merged ? vir_promote(r->b, result, merged) : result);
-  }
+  for (uint32_t i = 0; i < results.count; i++)
+    vir_map_to(r, old->results.items[i], as_merged(r->b, results.items[i], s->merged[old->results.items[i]->id]));
 }
 
 static bool infer(vir_rewriter *r, const vir_value *old) {

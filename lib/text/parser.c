@@ -221,7 +221,7 @@ static vir_values zeros_like(parser *p, vir_values like) {
   vir_values zeros = {VIR_NEW(&p->b.body->arena, vir_value *, like.count), like.count};
   for (uint32_t i = 0; i < like.count; i++) {
     const vir_type *type = like.items[i]->type;
-    if (vir_may_be_shaped(type) && !vir_is_array(type)) /* infer-shapes makes it what it must be. */
+    if (vir_may_be_shaped(type)) /* infer-shapes makes it what it must be. */
       type = type == &vir_unknown ? &vir_f64 : type->element;
     zeros.items[i] = vir_has_literals(type) ? vir_const(&p->b, type, 0) : like.items[i];
   }
