@@ -173,7 +173,9 @@ static bool is_new_name(vir_context *context, vir_map *names, const char *name) 
 }
 
 static void verify_model(const vir_func *func) {
-  if (func->kind != VIR_MODEL && (func->info.columns || func->info.parameters || func->info.tabulates))
+  bool has_attributes = func->info.columns || func->info.parameters || func->info.tabulates ||
+                        func->info.weight != VIR_NO_WEIGHT || func->info.precision != &vir_f64;
+  if (func->kind != VIR_MODEL && has_attributes)
     VIR_REFUSE(func, func, "'%s' is a %s, but has the attributes of a model", func->name,
                vir_func_kind_name(func->kind));
   if (VIR_MAX(func->info.columns, func->info.parameters) > VIR_MAX_MODEL_INPUTS)

@@ -1,10 +1,19 @@
 #include "vir-run/model.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { EVENTS, PARAMETERS, RESULT, GRADIENT };
 
 static size_t first_own(model_job job) { return job.has_gradient ? GRADIENT + 1 : GRADIENT; }
+
+static void need_free_name(const vir_func *model, const char *name) {
+  for (size_t i = 0; i < vir_func_get_param_count(model); i++)
+    if (strcmp(vir_func_get_param(model, i)->name, name) == 0)
+      tool_fail(EXIT_REFUSED,
+                "'%s' names both a parameter of '%s' and a buffer of every model\nnote: rename the parameter", name,
+                vir_func_get_name(model));
+}
 
 bindings model_bindings(vir_context *context, const vir_func *model, model_job job,
                         vir_param_info params[MODEL_PARAMS]) {
@@ -16,6 +25,8 @@ bindings model_bindings(vir_context *context, const vir_func *model, model_job j
   params[RESULT] =
       (vir_param_info){job.reduces ? "sum" : "values", job.reduces ? f64 : info->precision, VIR_ROLE_OUT, .count = 1};
   params[GRADIENT] = (vir_param_info){"gradient", f64, VIR_ROLE_OUT, .count = info->parameters};
+  for (size_t i = 0; i < first_own(job); i++)
+    need_free_name(model, params[i].name);
   bindings all = new_bindings(context, model, params, first_own(job));
   all.items[EVENTS].row_length = info->columns;
   all.items[PARAMETERS].is_optional = info->parameters == 0;
