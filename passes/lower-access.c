@@ -89,6 +89,8 @@ static vir_value *plain_atomic(vir_builder *b, const vir_value *inst) {
 }
 
 static vir_value *lower(vir_builder *b, const vir_value *inst) {
+  if (inst->op == VIR_OP_PREFETCH && b->func->kind != VIR_TASK) /* A GPU hides the wait by other lanes. */
+    return vir_const_bool(b, false);
   if (!vir_op_is(inst->op, VIR_ACCESS))
     return NULL;
   if (!inst->inbounds)
@@ -107,11 +109,13 @@ static void refuse_lanes(const vir_value *inst, void *data) {
     vir_fail_missing_pass(data, inst, "vectorize");
 }
 
-static bool needs_guard(const vir_value *inst) { return vir_op_is(inst->op, VIR_ACCESS) && !inst->inbounds; }
+static bool needs_work(const vir_value *inst) {
+  return (vir_op_is(inst->op, VIR_ACCESS) && !inst->inbounds) || inst->op == VIR_OP_PREFETCH;
+}
 
 static void run(vir_func *func, const vir_target *target) {
   vir_walk(func->body->region, refuse_lanes, func);
-  if (func->kind == VIR_TASK || vir_holds(func->body->region, needs_guard))
+  if (func->kind == VIR_TASK || vir_holds(func->body->region, needs_work))
     vir_lower(func, lower, (void *)target);
 }
 

@@ -9,7 +9,6 @@
 #include "analysis/uniformity.h"
 #include "passes/pass.h"
 #include "passes/prune.h"
-#include "passes/vectorize/gang.h"
 
 enum { MOST_RECOMPUTED = 24 }; /* Ops for one value. */
 

@@ -5,6 +5,7 @@
 #include "vir/builder.h"
 #include "vir/context.h"
 #include "vir/disassemble.h"
+#include "vir/format.h"
 #include "vir/literal.h"
 #include "vir/llvm.h"
 #include "vir/model.h"

@@ -34,6 +34,7 @@ static uint64_t buffer_bit(analysis *a, const vir_value *buffer) {
 
 static unsigned own_flags(const vir_value *inst) {
   switch (inst->op) {
+  case VIR_OP_MATMUL:
   case VIR_OP_GLOBAL_ID: return VIR_EFFECT_READS_LOCAL | VIR_EFFECT_READS_GROUP;
   case VIR_OP_LOCAL_ID: return VIR_EFFECT_READS_LOCAL;
   case VIR_OP_GROUP_ID: return VIR_EFFECT_READS_GROUP;

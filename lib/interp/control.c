@@ -163,6 +163,8 @@ static void run_inst(const vir_frame *f, const vir_value *inst, vir_lanes active
   case VIR_OP_BARRIER: run_barrier(f, inst, active); break;
   case VIR_OP_GROUP_ANY: run_group_any(f, inst, active); break;
   case VIR_OP_RETURN: run_return(f->machine, active); break;
+  case VIR_OP_DECODE:
+  case VIR_OP_MATMUL: vir_run_block_op(f, inst, active); break;
   case VIR_OP_PREFETCH: break;
   case VIR_OP_REPORT:
   case VIR_OP_TRAP: vir_fail_trap(f->machine->entry, inst, (uint32_t)vir_scalar(f, vir_arg(inst, 0), active.items[0]));

@@ -72,6 +72,15 @@ static uint64_t bf16_fma(uint64_t a, uint64_t b, uint64_t c) {
   return vir_eval_lane(VIR_OP_FMA, &vir_f32, &vir_f32, (uint64_t[]){a << 16, b << 16, c}, VIR_FLOAT_FLUSH);
 }
 
+static uint32_t look_up_bytes(const uint64_t *args) {
+  uint32_t bytes = 0;
+  for (uint32_t shift = 0; shift < 32; shift += 8) {
+    uint64_t index = args[0] >> shift & 15;
+    bytes |= (uint32_t)(args[1 + index / 8] >> index % 8 * 8 & UINT8_MAX) << shift;
+  }
+  return bytes;
+}
+
 uint32_t vir_eval_madd(vir_op op, const uint64_t *args) {
   switch (op) {
   case VIR_OP_MADD4_SS: return (uint32_t)args[2] + (uint32_t)sum_of_products(args, 8, true, true, 0, 32);
@@ -82,6 +91,8 @@ uint32_t vir_eval_madd(vir_op op, const uint64_t *args) {
     uint64_t addends[] = {args[2], (uint32_t)sum_of_products(args, 8, false, true, 0, 32)};
     return (uint32_t)vir_eval_lane(VIR_OP_ADD_SAT, &vir_i32, &vir_i32, addends, 0);
   }
+  case VIR_OP_ADD_HALVES: return (uint16_t)(args[0] + args[1]) | (uint32_t)((args[0] >> 16) + (args[1] >> 16)) << 16;
+  case VIR_OP_LOOKUP_BYTES: return look_up_bytes(args);
   case VIR_OP_MADD2_BF16:
     return (uint32_t)bf16_fma(args[0] & UINT16_MAX, args[1] & UINT16_MAX,
                               bf16_fma(args[0] >> 16, args[1] >> 16, args[2]));

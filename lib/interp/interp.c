@@ -1,5 +1,6 @@
 /* Starts the interpreter: sets up its memory and its float mode, and walks the grid. */
 #include "interp/frame.h"
+#include "ir/matmul.h"
 
 #include <fenv.h>
 
@@ -83,8 +84,22 @@ static void run_job(job j) {
 
 static const uint32_t one_group[3] = {1, 1, 1};
 
+static uint32_t given_count(const vir_value *operand, const vir_argument *arguments) {
+  uint32_t count = (uint32_t)operand->imm;
+  if (!vir_is_const(operand))
+    memcpy(&count, arguments[operand->imm].data, sizeof count);
+  return count;
+}
+
 void vir_interpret_kernel(const vir_layout *kernel, const vir_argument *arguments, const uint32_t grid[3],
                           const uint32_t groups[3]) {
+  const vir_value *matmul = vir_find_matmul(kernel->func);
+  uint32_t outputs[3] = {1, 1, 1};
+  if (matmul) {
+    outputs[0] = given_count(vir_arg(matmul, VIR_MATMUL_ROWS), arguments);
+    outputs[1] = given_count(vir_arg(matmul, VIR_MATMUL_BATCH), arguments);
+    groups = outputs;
+  }
   run_job((job){{.grid = grid}, kernel, arguments, kernel->in_one_lane ? one_group : groups});
 }
 

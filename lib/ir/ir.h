@@ -16,6 +16,7 @@ enum {
   VIR_MAX_DEPTH = 1536,         /* The same after passes, which wrap regions in more, and in a task. */
   VIR_MAX_VALUES = 1 << 23,     /* In one function. */
   VIR_MAX_WORKGROUP = 1 << 16,  /* Lanes in a workgroup. */
+  VIR_WIDEST_GANG = 64,         /* Lanes that a CPU runs as one vector. */
   VIR_MAX_SHARED_SIZE = 1 << 26 /* Bytes of shared memory in a kernel. */
 };
 #define VIR_MAX_GRID_LANES (UINT32_C(1) << 31) /* Along one axis. */
@@ -47,7 +48,8 @@ struct vir_value {
   const vir_type *type; /* void for an op that gives nothing, or that gives `results`. */
   vir_values args;
 
-  /* The bits of a constant's lanes, the index of a parameter or a result, an axis, or the step of a `for`. */
+  /* The bits of a constant's lanes, the index of a parameter or a result, an axis, the step of a `for`, or whether a
+   * matmul rounds its activations. */
   uint64_t imm;
   vir_op combine;   /* Of a VIR_COMBINES op. */
   bool inbounds;    /* Of an access: each element that it touches exists. prove-bounds trusts none that it is given. */
@@ -161,6 +163,7 @@ struct vir_func {
   uint32_t nominal[3];  /* The workgroup as it was before a pass resized it, or zeros. */
   uint32_t fused; /* Each workgroup stands for this many of the grid along x. Ids and max_grid count those that run. */
   uint32_t grain; /* Of a task: each span starts at a multiple of it. */
+  uint32_t gang;  /* The lanes that a CPU runs as one vector, or 0 to leave that to vectorize. */
   bool serial;    /* Of a task: its spans must run one after another. */
   unsigned float_mode;
 
@@ -178,7 +181,8 @@ struct vir_module {
   vir_arena arena; /* Holds the functions, names, texts and the source. */
   vir_source source;
   vir_func *first, *last;
-  vir_module *origin; /* Of a clone: the module in whose arena its names lie. */
+  vir_module *origin;          /* Of a clone: the module in whose arena its names lie. */
+  const vir_type *last_format; /* That its text has named. */
   uint32_t references;
   const vir_target *dot_target; /* See vir_read_options. */
 };
@@ -192,6 +196,8 @@ void vir_module_new(vir_module **out, vir_context *context, const char *source_n
 vir_func *vir_func_new(vir_module *module, vir_func_kind kind, const char *name, vir_loc loc);
 /* `param.info.name` must live as long as the module. Parameters come before the body. */
 void vir_func_add_param(vir_func *func, vir_param param);
+/* Moves the newest function in front of `other`, so that this can call it. */
+void vir_move_last_func_before(vir_func *other);
 /* Drops the functions for which `keep` is false. */
 void vir_module_retain_funcs(vir_module *module, bool (*keep)(const vir_func *func, void *data), void *data);
 

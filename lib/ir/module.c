@@ -65,6 +65,19 @@ vir_func *vir_func_new(vir_module *module, vir_func_kind kind, const char *name,
   return func;
 }
 
+void vir_move_last_func_before(vir_func *other) {
+  vir_module *module = other->module;
+  vir_func *moved = module->last;
+  vir_func **link = &module->first;
+  while (*link != other)
+    link = &(*link)->next;
+  for (module->last = other; module->last->next != moved;)
+    module->last = module->last->next;
+  module->last->next = NULL;
+  moved->next = other;
+  *link = moved;
+}
+
 void vir_func_add_param(vir_func *func, vir_param param) { VIR_PUSH(&func->module->arena, func->params, param); }
 
 vir_body *vir_func_open_draft(vir_func *func) {

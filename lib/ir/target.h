@@ -121,6 +121,11 @@ static inline bool vir_has_wide_atomics(const vir_target *target) {
   return vir_has_ints(target, 64) && (vir_target_is_cpu(target) || vir_target_has(target, VIR_CAP_ATOMIC64));
 }
 
+/* Whether it has an instruction for `lookup_bytes`, and the integers to spell the table in. */
+static inline bool vir_has_byte_lookup(const vir_target *target) {
+  return vir_target_has(target, VIR_CAP_PMADD | VIR_CAP_DOTPROD) && vir_has_ints(target, 64);
+}
+
 /* The lanes of 32 bits in one register. */
 static inline uint32_t vir_register_lanes(const vir_target *target) { return target->vector_bits / 32; }
 

@@ -28,7 +28,8 @@ struct vir_type {
   uint32_t member_count;
   const vir_type *container; /* Of a VIR_TYPE_MEMBER: the bit struct, and the member's index. */
   uint32_t member;
-  uint64_t rows, columns; /* Of a shaped type. A vector is one column. */
+  uint64_t rows, columns;                /* Of a shaped type. A vector is one column. */
+  const struct vir_block_format *format; /* Of a format, and of repacked weights. */
 };
 
 /* The context's type of that name. If there is none yet, it is a copy of `type`. */

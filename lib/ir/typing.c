@@ -54,7 +54,7 @@ static bool is_vector(const vir_type *type) { return type->kind == VIR_TYPE_VECT
 bool vir_is_storable(const vir_type *type) {
   if (is_vector(type))
     return type->element->bits >= 8;
-  return type->kind == VIR_TYPE_OPAQUE || type->members || (vir_is_data(type) && !vir_is_bool(type));
+  return type->kind == VIR_TYPE_OPAQUE || type->format || type->members || (vir_is_data(type) && !vir_is_bool(type));
 }
 
 static const vir_type *with_lanes(subject s, const vir_type *element, const vir_type *like) {
@@ -288,6 +288,20 @@ static void call_operands(subject s) {
   }
 }
 
+static const vir_type *lookup_type(subject s) {
+  const vir_type *type = need(s, 0, vir_lane_type(operand(s, 0)) == &vir_u32, "u32");
+  for (uint32_t i = 1; i < 3; i++)
+    need(s, i, vir_is_const(vir_arg(s.inst, i)) && operand(s, i) == with_lanes(s, &vir_u64, type), "a u64 literal");
+  return type;
+}
+
+/* For an op whose operands from `first` on are u32. */
+static const vir_type *f32_from_counts(subject s, uint32_t first) {
+  for (uint32_t i = first; i < s.inst->args.count; i++)
+    need_type(s, i, &vir_u32);
+  return &vir_f32;
+}
+
 static const vir_type *apply_rule(subject s) {
   const vir_type *given = s.inst->type;
   vir_rule rule = vir_ops[s.inst->op].rule;
@@ -296,8 +310,15 @@ static const vir_type *apply_rule(subject s) {
   case VIR_RULE_NUMBER:
   case VIR_RULE_INT:
   case VIR_RULE_BITS:
-  case VIR_RULE_WORDS:
   case VIR_RULE_FLOAT: return same_operands(s, rule);
+  case VIR_RULE_WORDS: return s.inst->op == VIR_OP_LOOKUP_BYTES ? lookup_type(s) : same_operands(s, rule);
+  case VIR_RULE_DECODE:
+    need(s, 0, need_buffer(s, 0)->kind == VIR_TYPE_FORMAT, "a buffer of a block format");
+    return f32_from_counts(s, 1);
+  case VIR_RULE_MATMUL:
+    need(s, 0, need_buffer(s, 0)->kind == VIR_TYPE_REPACKED, "a buffer of repacked<FORMAT>");
+    need(s, 1, need_buffer(s, 1) == &vir_f32, "f32[]");
+    return f32_from_counts(s, 2);
   case VIR_RULE_EQUALITY:
   case VIR_RULE_ORDER: return with_lanes(s, &vir_bool, same_operands(s, rule));
   case VIR_RULE_SELECT: return select_type(s);

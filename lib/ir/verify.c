@@ -7,11 +7,13 @@
  * - `return` is only in kernels, and `shared` only at a kernel's top level or outside `lanes` in a task.
  * - `padded` is not in a func, and goes only to accesses and `len`.
  * - In a task, `lanes` do not nest and hold no vectors, and subgroup ops are inside them.
+ * - A matmul is at the top level of a kernel that leaves its workgroups to the compiler.
  * - A model only reads: it has no id of a grid, no shared memory and no buffer but `in`.
  * - A launch does not pass a buffer twice if the kernel may write it.
  */
 #include "ir/verify.h"
 
+#include "ir/matmul.h"
 #include "ir/shape.h"
 #include "ir/typing.h"
 
@@ -113,6 +115,8 @@ static void verify_inst(verifier *v, const vir_value *inst) {
     VIR_REFUSE(v->func, inst, "'%s' cannot stand %s", vir_ops[inst->op].name, place);
   if (inst->op == VIR_OP_SHARED)
     verify_shared(v, inst);
+  if (inst->op == VIR_OP_MATMUL)
+    vir_verify_matmul(v->func, inst);
   if (inst->op == VIR_OP_LAUNCH)
     verify_launch(v, inst);
 }
@@ -202,6 +206,9 @@ static void verify_signature(const vir_func *func) {
     verify_workgroup(func, func->nominal);
   if (func->fused == 0)
     VIR_REFUSE(func, func, "a workgroup of '%s' stands for 0 of the grid; 'fused' must be at least 1", func->name);
+  if (func->gang > VIR_WIDEST_GANG || (func->gang & (func->gang - 1)))
+    VIR_REFUSE(func, func, "the gang of '%s' is %u; it must be a power of two up to %d", func->name, func->gang,
+               VIR_WIDEST_GANG);
   if (func->grain == 0 || func->grain > VIR_MAX_WORKGROUP)
     VIR_REFUSE(func, func, "the grain of '%s' is %u; it must be 1 to %d", func->name, func->grain, VIR_MAX_WORKGROUP);
   vir_map names = {0};

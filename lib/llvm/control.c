@@ -135,7 +135,9 @@ static void check_lowered(const vir_emitter *e, const vir_value *inst) {
       vir_fail_missing_pass(e->func, inst, "legalize-types");
   if (inst->op == VIR_OP_CONVERT_SAT)
     vir_fail_missing_pass(e->func, inst, "legalize-types");
-  if (inst->op == VIR_OP_MEMBER || vir_ops[inst->op].rule == VIR_RULE_SCALING ||
+  if (inst->op == VIR_OP_MATMUL)
+    vir_fail_missing_pass(e->func, inst, "lower-matmul");
+  if (inst->op == VIR_OP_MEMBER || inst->op == VIR_OP_DECODE || vir_ops[inst->op].rule == VIR_RULE_SCALING ||
       (inst->op != VIR_OP_VIEW && inst->args.count && holds_quant_arrays(vir_arg(inst, 0)->type)))
     vir_fail_missing_pass(e->func, inst, "lower-quant");
   if (inst->op == VIR_OP_LANES)

@@ -32,6 +32,11 @@ static const instruction instructions[] = {
      VIR_CAP_PMADD,
      false,
      {"llvm.x86.ssse3.pmadd.ub.sw.128", "llvm.x86.avx2.pmadd.ub.sw", "llvm.x86.avx512.pmaddubs.w.512"}},
+    {VIR_OP_LOOKUP_BYTES,
+     VIR_CAP_PMADD,
+     false,
+     {"llvm.x86.ssse3.pshuf.b.128", "llvm.x86.avx2.pshuf.b", "llvm.x86.avx512.pshuf.b.512"}},
+    {VIR_OP_LOOKUP_BYTES, VIR_CAP_DOTPROD, false, {"llvm.aarch64.neon.tbl1"}},
     {VIR_OP_MADD2_BF16, VIR_CAP_AVX512_BF16, true, {UP_TO_512("avx512bf16.dpbf16ps")}},
 };
 
@@ -66,8 +71,9 @@ static LLVMValueRef call(const vir_emitter *e, const instruction *i, unsigned si
   LLVMTypeRef words = LLVMTypeOf(args[0]);
   bool is_overloaded = e->unit->target->architecture == VIR_AARCH64;
   LLVMTypeRef bytes = LLVMVectorType(vir_llvm_type(e, &vir_u8), 4 * LEAST_LANES);
-  LLVMValueRef callee =
-      vir_llvm_intrinsic(e, i->intrinsics[size], is_overloaded ? words : NULL, is_overloaded ? bytes : NULL);
+  LLVMTypeRef overloads[] = {i->accumulates ? words : bytes, i->accumulates ? bytes : NULL};
+  LLVMValueRef callee = vir_llvm_intrinsic(e, i->intrinsics[size], is_overloaded ? overloads[0] : NULL,
+                                           is_overloaded ? overloads[1] : NULL);
   LLVMValueRef passed[3];
   for (unsigned k = 0; k < LLVMCountParams(callee); k++)
     passed[k] =
@@ -92,15 +98,34 @@ static LLVMValueRef apply(const vir_emitter *e, const instruction *i, const LLVM
   return call(e, i, size, parts);
 }
 
+/* The instructions take the table first, once in each 16 bytes, and treat an index past it in ways of their own. */
+static void lookup_operands(const vir_emitter *e, const vir_value *inst, LLVMValueRef *args, uint32_t lanes) {
+  LLVMValueRef words[VIR_MAX_LANES];
+  for (uint32_t i = 0; i < lanes; i++)
+    words[i] = vir_llvm_const(e, &vir_u32, vir_arg(inst, 1 + i / 2 % 2)->imm >> i % 2 * 32);
+  args[1] = LLVMBuildAnd(e->builder, args[0], vir_llvm_splat(e, vir_llvm_const(e, &vir_u32, 0x0f0f0f0f), lanes), "");
+  args[0] = LLVMConstVector(words, lanes);
+}
+
+static LLVMValueRef add_halves(const vir_emitter *e, LLVMValueRef *args, uint32_t lanes) {
+  LLVMTypeRef halves = LLVMVectorType(vir_llvm_type(e, &vir_u16), 2 * lanes);
+  LLVMValueRef first = LLVMBuildBitCast(e->builder, args[0], halves, "");
+  LLVMValueRef sum = LLVMBuildAdd(e->builder, first, LLVMBuildBitCast(e->builder, args[1], halves, ""), "");
+  return LLVMBuildBitCast(e->builder, sum, LLVMTypeOf(args[0]), "");
+}
+
 LLVMValueRef vir_emit_madd(const vir_emitter *e, const vir_value *inst) {
   uint32_t lanes = inst->type->lanes;
-  LLVMTypeRef vector = LLVMVectorType(vir_llvm_type(e, &vir_u32), lanes); /* Even of one lane. */
-  LLVMValueRef args[3] = {0};
-  for (uint32_t k = 0; k < inst->args.count; k++)
-    args[k] = LLVMBuildBitCast(e->builder, vir_llvm_arg(e, inst, k), vector, "");
   uint32_t padded = LEAST_LANES;
   while (padded < lanes)
     padded *= 2;
-  LLVMValueRef result = lanes_of(e, apply(e, find_instruction(e, inst), args, 0, padded), 0, lanes);
-  return LLVMBuildBitCast(e->builder, result, vir_llvm_type(e, inst->type), "");
+  LLVMTypeRef vector = LLVMVectorType(vir_llvm_type(e, &vir_u32), lanes); /* Even of one lane. */
+  LLVMValueRef args[3] = {0};
+  for (uint32_t k = 0; k < inst->args.count && vir_arg(inst, k)->type == inst->type; k++)
+    args[k] = lanes_of(e, LLVMBuildBitCast(e->builder, vir_llvm_arg(e, inst, k), vector, ""), 0, padded);
+  if (inst->op == VIR_OP_LOOKUP_BYTES)
+    lookup_operands(e, inst, args, padded);
+  LLVMValueRef result = inst->op == VIR_OP_ADD_HALVES ? add_halves(e, args, padded)
+                                                      : apply(e, find_instruction(e, inst), args, 0, padded);
+  return LLVMBuildBitCast(e->builder, lanes_of(e, result, 0, lanes), vir_llvm_type(e, inst->type), "");
 }

@@ -41,7 +41,8 @@ static void check_buffer(const subject *s) {
     REFUSE(s, "has %zu bytes, but %s[%u] needs %s %" PRIu64, size, element->name, s->param->count,
            is_exact ? "exactly" : "at least", declared);
 
-  uint64_t alignment = element->kind == VIR_TYPE_OPAQUE ? 1 : vir_size_of(vir_lane_type(element), 1);
+  uint64_t alignment =
+      element->kind == VIR_TYPE_OPAQUE || element->kind == VIR_TYPE_FORMAT ? 1 : vir_size_of(vir_lane_type(element), 1);
   if (size && (uintptr_t)s->argument.data % alignment)
     REFUSE(s, "must be aligned to %" PRIu64 " bytes, as it holds %s", alignment, element->name);
 }

@@ -147,7 +147,11 @@ static const char *pass_that_removes(const vir_value *inst) {
     return "converge";
   if (inst->op == VIR_OP_CONVERT_SAT || inst->op == VIR_OP_LEN)
     return "legalize-types";
-  if (vir_ops[inst->op].rule == VIR_RULE_SCALING)
+  if (inst->op == VIR_OP_MATMUL)
+    return "lower-matmul";
+  if (inst->op == VIR_OP_PREFETCH)
+    return "lower-access";
+  if (vir_ops[inst->op].rule == VIR_RULE_SCALING || inst->op == VIR_OP_DECODE)
     return "lower-quant";
   if (vir_is_dot(inst->op))
     return "lower-dot";

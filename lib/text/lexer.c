@@ -56,7 +56,7 @@ static const char *skip_name(const vir_lexer *lexer, const char *sigil) {
 static const char *skip_punctuation(const vir_lexer *lexer, const char *at) {
   if (at[0] == '-' && at[1] == '>')
     return at + 2;
-  if (strchr("(){}[]<>,:=?", *at))
+  if (strchr("(){}[]<>,:=?*+-", *at))
     return at + 1;
   if (*at > ' ' && *at <= '~')
     VIR_SYNTAX_ERROR(lexer, loc_of(lexer, at), "unexpected character '%c'", *at);
@@ -94,7 +94,7 @@ static vir_token scan(const vir_lexer *lexer, const char *from) {
   } else if (first == '"') {
     token.kind = VIR_TOKEN_STRING;
     end = skip_string(lexer, token.start);
-  } else if (is_digit(first) || first == '.' || (first == '-' && token.start[1] != '>')) {
+  } else if (is_digit(first) || first == '.' || (first == '-' && skip_word(token.start + 1) != token.start + 1)) {
     token.kind = VIR_TOKEN_LITERAL;
     end = skip_number(token.start);
   } else if (is_letter(first)) {

@@ -108,6 +108,7 @@ const vir_type *vir_parse_element_type(vir_lexer *lexer) {
   }
   type = vir_parse_quant_type(lexer);
   type = type ? type : parse_shaped(lexer);
+  type = type ? type : vir_parse_format_type(lexer);
   if (type)
     return type;
   if (vir_accept(lexer, "void"))
@@ -132,7 +133,7 @@ const vir_type *vir_type_named(vir_context *context, const char *text) {
   return type;
 }
 
-void vir_parse_alias(vir_lexer *lexer, vir_map *aliases) {
+const vir_type *vir_parse_alias(vir_lexer *lexer, vir_map *aliases) {
   vir_token name = vir_take_kind(lexer, VIR_TOKEN_WORD, "a name for the type");
   /* Which keeps it from hiding a type of the language, today or later. */
   if (*name.start < 'A' || *name.start > 'Z')
@@ -143,6 +144,7 @@ void vir_parse_alias(vir_lexer *lexer, vir_map *aliases) {
   vir_expect(lexer, "=");
   const vir_type *type = vir_parse_element_type(lexer);
   *vir_map_slot(&lexer->source->context->scratch, aliases, name.start, name.length) = (void *)type;
+  return type;
 }
 
 typedef struct type_request {
@@ -249,6 +251,7 @@ void vir_parse_func_attributes(vir_lexer *lexer, vir_func *func) {
     NOMINAL,
     FUSED,
     GRAIN,
+    GANG,
     SERIAL,
     FLOAT,
     COLUMNS,
@@ -257,8 +260,8 @@ void vir_parse_func_attributes(vir_lexer *lexer, vir_func *func) {
     TABULATES,
     PRECISION
   };
-  vir_keywords names = KEYWORDS("workgroup", "max_grid", "min_lanes", "nominal", "fused", "grain", "serial", "float",
-                                "columns", "weight", "parameters", "tabulates", "precision");
+  vir_keywords names = KEYWORDS("workgroup", "max_grid", "min_lanes", "nominal", "fused", "grain", "gang", "serial",
+                                "float", "columns", "weight", "parameters", "tabulates", "precision");
   for (unsigned seen = 0; lexer->token.kind == VIR_TOKEN_WORD;) {
     switch (take_attribute(lexer, names, &seen)) {
     case WORKGROUP: parse_extent(lexer, func->workgroup); break;
@@ -270,6 +273,7 @@ void vir_parse_func_attributes(vir_lexer *lexer, vir_func *func) {
       break;
     case FUSED: func->fused = number_argument(lexer, UINT32_MAX); break;
     case GRAIN: func->grain = number_argument(lexer, UINT32_MAX); break;
+    case GANG: func->gang = number_argument(lexer, UINT32_MAX); break;
     case SERIAL: func->serial = true; break;
     case FLOAT: func->float_mode = parse_float_mode(lexer); break;
     case COLUMNS: func->info.columns = number_argument(lexer, UINT32_MAX); break;

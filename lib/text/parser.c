@@ -387,9 +387,10 @@ void vir_parse_text(vir_module *module, const char *text, size_t size) {
   vir_map aliases = {0};
   lexer.aliases = &aliases;
   while (lexer.token.kind != VIR_TOKEN_END) {
-    if (vir_accept(&lexer, "type"))
-      vir_parse_alias(&lexer, &aliases);
-    else
+    const vir_type *named = vir_accept(&lexer, "type") ? vir_parse_alias(&lexer, &aliases) : NULL;
+    if (!named)
       parse_func(&p);
+    else if (named->kind == VIR_TYPE_FORMAT)
+      module->last_format = named;
   }
 }

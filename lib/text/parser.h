@@ -16,8 +16,10 @@ const vir_type *vir_type_named(vir_context *context, const char *text);
 const vir_type *vir_parse_quant_type(vir_lexer *lexer);
 /* vir_quant_fixed_type, with the scale spelled as a literal. */
 const vir_type *vir_spell_quant_fixed(vir_site site, const vir_type *digits, const vir_type *compute, double scale);
+/* A block format, or repacked weights. NULL if neither starts here. */
+const vir_type *vir_parse_format_type(vir_lexer *lexer);
 /* What follows the word `type`. The name is added to `aliases`. */
-void vir_parse_alias(vir_lexer *lexer, vir_map *aliases);
+const vir_type *vir_parse_alias(vir_lexer *lexer, vir_map *aliases);
 
 /* A function's declared results. The IR keeps them only as what its body yields. */
 typedef VIR_LIST(const vir_type *) vir_result_types;

@@ -325,6 +325,8 @@ static void print_func_attributes(printer *p, const vir_func *func) {
     print(p, " fused(%u)", func->fused);
   if (func->kind == VIR_TASK || func->grain != 1)
     print(p, " grain(%u)", func->grain);
+  if (func->gang)
+    print(p, " gang(%u)", func->gang);
   if (func->serial)
     put(p, " serial");
   if (func->float_mode)

@@ -29,7 +29,7 @@ const char *vir_mnemonic(vir_arena *arena, const vir_value *inst) {
     text = vir_format(arena, "%s.%s", text, vir_ops[inst->combine].name);
   if (vir_op_is(inst->op, VIR_ACCESS) && inst->inbounds)
     text = vir_format(arena, "%s.inbounds", text);
-  return text;
+  return inst->op == VIR_OP_MATMUL && inst->imm ? "matmul.int8" : text;
 }
 
 /* Moves past `part` and the dot after it, if the rest of a mnemonic starts with them. */
@@ -67,6 +67,8 @@ vir_value vir_read_mnemonic(const vir_source *source, vir_loc loc, const char *m
     vir_fail_at(source, loc, VIR_ERROR_INPUT,
                 "'%s' needs the op that it combines with\nnote: write %s.add, for example", name, name);
   inst.inbounds = vir_op_is(inst.op, VIR_ACCESS) && accept_part(&rest, "inbounds");
+  if (inst.op == VIR_OP_MATMUL)
+    inst.imm = accept_part(&rest, "int8");
   if (*rest)
     vir_fail_at(source, loc, VIR_ERROR_INPUT, "'%s' has no suffix '%.64s'", name, rest);
   return inst;
@@ -141,6 +143,8 @@ static const vir_type *shaped_operand(const vir_func *func, const vir_value *ins
 /* What the op's rule asks of the operand, or NULL if that is open or is what a bare literal has anyway. */
 static const vir_type *asked_type(vir_context *context, const vir_value *inst, const vir_type *const *known,
                                   uint32_t index) {
+  if (inst->op == VIR_OP_LOOKUP_BYTES)
+    return index && known[0] ? vir_vector_type(context, &vir_u64, known[0]->lanes) : NULL;
   switch (vir_ops[inst->op].rule) {
   case VIR_RULE_NUMBER:
   case VIR_RULE_INT:

@@ -28,13 +28,15 @@ static vir_value *quantize(vir_builder *b, const vir_type *type, vir_value *x, v
 }
 
 static vir_value *lower(vir_builder *b, const vir_value *inst) {
+  if (inst->op == VIR_OP_DECODE)
+    return vir_expand_decode(b, inst);
   if (inst->op == VIR_OP_QUANTIZE)
     return quantize(b, inst->type, vir_arg(inst, 0), vir_arg(inst, 1), vir_arg(inst, 2));
   return inst->op == VIR_OP_DEQUANTIZE ? dequantize(b, vir_arg(inst, 0), vir_arg(inst, 1), vir_arg(inst, 2)) : NULL;
 }
 
 static void find_work(const vir_value *inst, void *data) {
-  *(bool *)data |= vir_ops[inst->op].rule == VIR_RULE_SCALING;
+  *(bool *)data |= vir_ops[inst->op].rule == VIR_RULE_SCALING || inst->op == VIR_OP_DECODE;
 }
 
 void vir_lower_scaling(vir_func *func) {

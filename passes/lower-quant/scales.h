@@ -4,7 +4,10 @@
 
 #include "passes/pass.h"
 
-/* Expands `quantize` and `dequantize` into arithmetic and conversions. */
+/* Expands `quantize`, `dequantize` and `decode` into arithmetic and conversions. */
 void vir_lower_scaling(vir_func *func);
+
+/* The last of those, as a hook on the builder. */
+vir_value *vir_expand_decode(vir_builder *b, const vir_value *inst);
 
 #endif

@@ -7,8 +7,6 @@
 #include "analysis/uniformity.h"
 #include "passes/pass.h"
 
-enum { VIR_WIDEST_GANG = 64 };
-
 typedef struct vir_gang {
   const vir_target *target;
   vir_effect_table effects;

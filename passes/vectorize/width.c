@@ -158,6 +158,8 @@ uint32_t vir_choose_width(vir_gang *gang, const vir_value *lanes, uint32_t most_
   uint32_t register_lanes = vir_register_lanes(gang->target);
   if (most_lanes <= 2)
     return 1;
+  if (gang->ranges.func->gang)
+    return gang->ranges.func->gang;
   estimator e = {.gang = gang, .width = 1, .ready = gang->ready};
   uint32_t best = 1;
   double best_cycles = gang_cost(&e, lanes).cycles;

@@ -1,6 +1,6 @@
 #include "vir-run/bindings.h"
 
-#include "vir-run/npy.h"
+#include "common/npy.h"
 #include "vir/literal.h"
 
 #include <inttypes.h>
@@ -23,7 +23,8 @@ const vir_type *byte_type(vir_context *context) {
 }
 
 const vir_type *scalar_of(vir_context *context, const vir_type *type) {
-  if (vir_type_get_kind(type) == VIR_TYPE_OPAQUE)
+  vir_type_kind kind = vir_type_get_kind(type);
+  if (kind == VIR_TYPE_OPAQUE || kind == VIR_TYPE_FORMAT || kind == VIR_TYPE_REPACKED)
     return byte_type(context);
   return vir_type_get_element(type) ? vir_type_get_element(type) : type;
 }
@@ -123,9 +124,12 @@ static bytes load_file(vir_context *context, const binding *b) {
   if (!is_npy_path(path))
     return read_file(path, VIR_MAX_BUFFER_SIZE);
   bytes file = read_file(path, VIR_MAX_BUFFER_SIZE + NPY_MAX_HEADER);
-  size_t start = npy_read_header(file, path, b->param->name, scalar_of(context, b->param->type), b->row_length);
-  file.size -= start;
-  memmove(file.data, file.data + start, file.size);
+  npy_array array = npy_read_header(file, path, b->param->name, scalar_of(context, b->param->type));
+  if (b->row_length && array.rank > 1 && array.row_length != b->row_length)
+    tool_fail(EXIT_REFUSED, "'%s' has %zu columns, but '%s' has %u", path, array.row_length, b->param->name,
+              b->row_length);
+  file.size -= array.start;
+  memmove(file.data, file.data + array.start, file.size);
   return file;
 }
 

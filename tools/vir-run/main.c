@@ -1,8 +1,7 @@
 /* vir-run: compiles a kernel, a program or a model, runs it on the given data, and shows or saves the results. */
+#include "common/device.h"
 #include "vir-run/model.h"
 #include "vir-run/results.h"
-#include "vir/llvm.h"
-#include "vir/vulkan.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -46,14 +45,12 @@ static const char help[] =
     "\n"
     "The status is 0 on success, 1 if the input is refused or the run fails, and 2 for a wrong call.\n";
 
-typedef enum backend { BACKEND_CPU, BACKEND_INTERP, BACKEND_VULKAN } backend;
-static const char *const backend_names[] = {"cpu", "interp", "vulkan"};
 static const char *const reduction_names[] = {"sum", "positive", "log"};
 
 typedef struct options {
-  const char *input, *program, *target;
-  backend backend;
-  uint32_t grid[3], threads, device, reps;
+  const char *input, *program;
+  device_choice device;
+  uint32_t grid[3], reps;
   bool has_grid, prints_all, prints_json, prints_remarks, lists_devices;
   model_job job;
   assignment *assignments;
@@ -109,13 +106,13 @@ static options parse_options(int argc, char **argv) {
   options o = {.assignments = tool_allocated(calloc((size_t)argc, sizeof(assignment)))};
   for (int option = 0; (option = tool_next_option(argc, argv, "h", known, help)) != -1;) {
     switch (option) {
-    case BACKEND: o.backend = (backend)tool_choose("--backend", optarg, backend_names, COUNT(backend_names)); break;
+    case BACKEND: o.device.backend = tool_backend(optarg); break;
     case PROGRAM: o.program = optarg; break;
     case GRID: parse_grid(&o, optarg); break;
-    case THREADS: o.threads = (uint32_t)tool_number("--threads", optarg, 1, VIR_MAX_THREADS); break;
-    case DEVICE: o.device = (uint32_t)tool_number("--device", optarg, 0, UINT32_MAX); break;
+    case THREADS: o.device.threads = (uint32_t)tool_number("--threads", optarg, 1, VIR_MAX_THREADS); break;
+    case DEVICE: o.device.index = (uint32_t)tool_number("--device", optarg, 0, UINT32_MAX); break;
     case LIST_DEVICES: o.lists_devices = true; break;
-    case TARGET: o.target = optarg; break;
+    case TARGET: o.device.target = optarg; break;
     case BENCH: o.reps = (uint32_t)tool_number("--bench", optarg, 1, UINT32_MAX); break;
     case REDUCE:
       o.job.reduction = (vir_reduction)tool_choose("--reduce", optarg, reduction_names, COUNT(reduction_names));
@@ -131,7 +128,7 @@ static options parse_options(int argc, char **argv) {
   if (o.prints_json && !o.reps)
     o.reps = 1;
   o.input = tool_input_file(argc, argv);
-  if (o.device && o.backend != BACKEND_VULKAN)
+  if (o.device.index && o.device.backend != BACKEND_VULKAN)
     tool_fail(EXIT_USAGE, "--device needs --backend=vulkan");
   if (!o.input && !o.lists_devices)
     tool_fail(EXIT_USAGE, "name the file to run\nnote: 'vir-run --help' lists the options");
@@ -147,21 +144,6 @@ static vir_module *read_module(vir_context *context, const char *path, times *sp
   spent->compile_ms += now_ms() - start;
   free(content.data);
   return module;
-}
-
-static vir_status open_device(vir_device **out, vir_context *context, const options *o) {
-  const vir_target *target = NULL;
-  if (o->target)
-    tool_check(vir_target_parse(&target, context, o->target));
-  if (o->backend == BACKEND_INTERP)
-    return vir_device_open_interpreter(out, context);
-  if (o->backend == BACKEND_VULKAN)
-    return vir_device_open_vulkan(out, context, &(vir_vulkan_options){sizeof(vir_vulkan_options), target, o->device});
-#ifdef VIR_WITH_LLVM
-  return vir_device_open_cpu(out, context, &(vir_cpu_options){sizeof(vir_cpu_options), target, .threads = o->threads});
-#else
-  tool_fail_without_llvm("--backend=cpu");
-#endif
 }
 
 static const uint32_t *grid_of(const options *o) { return o->has_grid ? o->grid : NULL; }
@@ -188,7 +170,7 @@ static void compile_and_run(const vir_module *module, const bindings *all, const
   vir_device *device = NULL;
   vir_executable *executable = NULL;
   double start = now_ms();
-  tool_check(open_device(&device, all->context, o));
+  tool_check(tool_open_device(&device, all->context, o->device));
   vir_status status = vir_compile(&executable, device, module, o->program);
   spent->compile_ms += now_ms() - start;
 
@@ -205,7 +187,7 @@ static void compile_and_evaluate(const vir_module *module, const bindings *all, 
   vir_device *device = NULL;
   size_t events = count_events(all);
   double start = now_ms();
-  tool_check(open_device(&device, all->context, o));
+  tool_check(tool_open_device(&device, all->context, o->device));
   spent->compile_ms += now_ms() - start;
   vir_status status = run_model(device, module, o->program, &(model_run){all, o->job, events, o->reps, spent});
   vir_device_free(device);

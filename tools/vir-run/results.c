@@ -1,6 +1,6 @@
 #include "vir-run/results.h"
 
-#include "vir-run/npy.h"
+#include "common/npy.h"
 #include "vir/literal.h"
 
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "vir-run/npy.h"
+#include "common/npy.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -80,19 +80,15 @@ static void check_dtype(const char *descr, const char *path, const char *name, c
            vir_type_get_name(scalar), kind_name(wanted.kind), 8 * wanted.size);
 }
 
-typedef struct extents {
-  size_t rank, last;
-  size_t count; /* Of all items, or SIZE_MAX if there are more. */
-} extents;
-
-static extents read_shape(const char *shape, const char *path) {
-  extents e = {.count = 1};
+/* Its count is SIZE_MAX if there are more items. */
+static npy_array read_shape(const char *shape, const char *path) {
+  npy_array e = {.row_length = 1, .count = 1};
   if (*shape++ != '(')
     refuse_header(path, "its shape is not a tuple");
   for (; *shape != ')'; e.rank++) {
     char *end = NULL;
-    e.last = strtoull(shape, &end, 10);
-    if (__builtin_mul_overflow(e.count, e.last, &e.count))
+    e.row_length = strtoull(shape, &end, 10);
+    if (__builtin_mul_overflow(e.count, e.row_length, &e.count))
       e.count = SIZE_MAX;
     if (end == shape)
       refuse_header(path, "its shape is not a tuple of numbers");
@@ -101,22 +97,30 @@ static extents read_shape(const char *shape, const char *path) {
   return e;
 }
 
-size_t npy_read_header(bytes file, const char *path, const char *name, const vir_type *scalar, uint32_t row_length) {
+npy_array npy_read_header(bytes file, const char *path, const char *name, const vir_type *scalar) {
   size_t start = 0;
   char *header = header_text(file, path, &start);
   check_dtype(value_of(header, "descr", path), path, name, scalar);
   if (strncmp(value_of(header, "fortran_order", path), "False", strlen("False")) != 0)
     REFUSE(path, "is in Fortran order\nnote: save %s(array)", "numpy.ascontiguousarray");
-  extents shape = read_shape(value_of(header, "shape", path), path);
-  if (row_length && shape.rank > 1 && shape.last != row_length)
-    REFUSE(path, "has %zu columns, but '%s' has %u", shape.last, name, row_length);
+  npy_array shape = read_shape(value_of(header, "shape", path), path);
   size_t count = shape.count;
   size_t item_size = dtype_of(scalar).size;
   if ((file.size - start) / item_size != count || (file.size - start) % item_size)
     REFUSE(path, "has %zu bytes of data, but its shape is that of %zu items of %zu bytes", file.size - start, count,
            item_size);
   free(header);
-  return start;
+  shape.start = start;
+  return shape;
+}
+
+bool npy_holds_bytes(bytes file, const char *path) {
+  size_t start = 0;
+  char *header = header_text(file, path, &start);
+  const char *descr = value_of(header, "descr", path);
+  bool holds = strlen(descr) > 2 && strncmp(descr + 2, "u1", 2) == 0;
+  free(header);
+  return holds;
 }
 
 bytes npy_make_header(const vir_type *scalar, uint32_t lanes, size_t size) {
