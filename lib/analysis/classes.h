@@ -15,6 +15,10 @@ typedef enum vir_source_bit {
  * all that is inside it. */
 const unsigned *vir_analyze_sources(const vir_func *model);
 
+static inline bool vir_is_mixed(unsigned sources) {
+  return (sources & VIR_FROM_EVENT) && (sources & VIR_FROM_PARAMETER);
+}
+
 static inline vir_class vir_class_of(unsigned sources) {
   return sources & VIR_FROM_EVENT ? VIR_CLASS_EVENT : VIR_CLASS_INVARIANT;
 }

@@ -18,6 +18,15 @@ typedef struct chooser {
   bool *is_at_hand; /* Cached, or computed again from what is. */
 } chooser;
 
+static uint32_t product_cost(const vir_value *product) {
+  uint32_t cost = 0;
+  for (uint32_t i = 1, parts = vir_part_count(vir_arg(product, 0)->type); i < product->args.count; i++) {
+    cost += parts * vir_part_count(vir_arg(product, i)->type);
+    parts = VIR_MAX(parts, vir_part_count(vir_arg(product, i)->type));
+  }
+  return VIR_MAX(cost, 1);
+}
+
 /* In real operations, and at least 1, which bounds the searches below. */
 static uint32_t own_cost(const vir_value *value) {
   uint32_t parts = vir_part_count(value->type);
@@ -31,9 +40,9 @@ static uint32_t own_cost(const vir_value *value) {
   case VIR_OP_NEG:
   case VIR_OP_ADD:
   case VIR_OP_SUB: return parts;
-  case VIR_OP_MUL: return vir_part_count(vir_arg(value, 0)->type) * vir_part_count(vir_arg(value, 1)->type);
   case VIR_OP_SUM: return parts * value->args.count;
-  case VIR_OP_PRODUCT: return parts * parts * value->args.count;
+  case VIR_OP_MUL:
+  case VIR_OP_PRODUCT: return product_cost(value);
   default: return DEAR;
   }
 }

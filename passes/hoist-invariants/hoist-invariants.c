@@ -13,8 +13,6 @@ typedef struct hoister {
   bool *is_per_call, *is_per_dataset; /* By id. */
 } hoister;
 
-static bool is_mixed(unsigned sources) { return (sources & VIR_FROM_EVENT) && (sources & VIR_FROM_PARAMETER); }
-
 /* These cost nothing, and their operands may be literals, reals or repeats, which take less room. */
 static bool only_gathers(const vir_value *value) {
   return value->op == VIR_OP_COMPLEX || value->op == VIR_OP_CVECTOR || value->op == VIR_OP_CMATRIX ||
@@ -25,7 +23,7 @@ static bool only_gathers(const vir_value *value) {
 static bool note_frontier(const vir_value *value, void *data) {
   const hoister *h = data;
   unsigned sources = h->sources[value->id];
-  if (!sources || is_mixed(sources) || !vir_can_keep(h->model, value) || value->op == VIR_OP_PARAM ||
+  if (!sources || vir_is_mixed(sources) || !vir_can_keep(h->model, value) || value->op == VIR_OP_PARAM ||
       (sources & VIR_FROM_SUM) || (only_gathers(value) && (sources & VIR_FROM_EVENT)))
     return false;
   (sources & VIR_FROM_EVENT ? h->is_per_dataset : h->is_per_call)[value->id] = true;
@@ -40,7 +38,7 @@ static void find_frontier(hoister *h) {
   for (uint32_t i = 0; i < body->last->args.count; i++)
     VIR_PUSH(scratch, roots, vir_arg(body->last, i));
   VIR_EACH_INST(inst, body)
-    if (vir_has_side_effects(effects.of[inst->id]) && is_mixed(h->sources[inst->id]))
+    if (vir_has_side_effects(effects.of[inst->id]) && vir_is_mixed(h->sources[inst->id]))
       VIR_PUSH(scratch, roots, (vir_value *)inst);
   vir_slice(h->model, (vir_values){roots.items, (uint32_t)roots.count}, note_frontier, h);
 }
@@ -64,6 +62,7 @@ static bool copy_and_mark(vir_rewriter *r, const vir_value *inst) {
 static void run(vir_func *model, const vir_target *target) {
   vir_need_computable_shapes(model);
   vir_form_solve_rows(model);
+  vir_regroup_factors(model);
   vir_pass_simplify.run(model, target);
   vir_pass_dce.run(model, target);
 

@@ -6,6 +6,9 @@
 #include "ir/shape.h"
 #include "passes/pass.h"
 
+/* Sorts the factors of products by their sources, if the model allows that. */
+void vir_regroup_factors(vir_func *model);
+
 /* Rewrites the solves whose matrix no parameter touches, so that the rows of its inverse can be cached. */
 void vir_form_solve_rows(vir_func *model);
 

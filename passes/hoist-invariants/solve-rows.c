@@ -21,8 +21,7 @@ static void note_whole_uses(const vir_value *inst, void *data) {
 }
 
 static bool becomes_rows(const former *f, const vir_value *solve) {
-  unsigned both = VIR_FROM_EVENT | VIR_FROM_PARAMETER;
-  return solve->op == VIR_OP_SOLVE && !solve->parent->owner && (f->sources[solve->id] & both) == both &&
+  return solve->op == VIR_OP_SOLVE && !solve->parent->owner && vir_is_mixed(f->sources[solve->id]) &&
          !(f->sources[vir_arg(solve, 0)->id] & VIR_FROM_PARAMETER) &&
          (!f->is_used_whole[solve->id] || solve->type->rows <= MOST_ROWS);
 }

@@ -101,6 +101,14 @@ typedef struct tile_loop {
   vir_values carried;
 } tile_loop;
 
+/* A turn outlasts a CPU's window, so the loads of later ones cannot start early unless it asks for them. */
+static void prefetch_tile(vir_builder *b, const vir_plan *plan, vir_value *cache, vir_value *first) {
+  enum { LINE_BITS = 512, MOST_LINES = 64, LINES_AHEAD = 48 };
+  uint32_t line = LINE_BITS / (uint32_t)plan->model->info.precision->bits;
+  for (uint32_t i = 0; i < VIR_MIN(plan->cache.size * plan->tile, MOST_LINES * line); i += line)
+    vir_build(b, VIR_OP_PREFETCH, VIR_VALUES(cache, vir_build_imm(b, VIR_OP_ADD, first, LINES_AHEAD * line + i)));
+}
+
 /* The bound by the cache's length lets prove-bounds drop the check of each load. */
 static tile_loop begin_tiles(vir_builder *b, const vir_plan *plan, vir_values params, vir_values inits) {
   vir_value *cache = params.items[0];
@@ -115,6 +123,8 @@ static tile_loop begin_tiles(vir_builder *b, const vir_plan *plan, vir_values pa
   to = vir_min(b, to, vir_build_imm(b, VIR_OP_SUB_SAT, vir_len(b, cache), tile_size - 1));
   vir_value *loop = vir_begin_for(b, from, to, tile_size, inits);
 
+  b->func->gang = plan->tile;
+  prefetch_tile(b, plan, cache, vir_loop_index(loop));
   vir_value *index = vir_add(b, vir_build_imm(b, VIR_OP_DIV, vir_loop_index(loop), plan->cache.size), lane);
   vir_stage_inputs in = {vir_own_arguments(plan, params), last_at_most(b, index, count), .invariants = params.items[2],
                          .cache = cache};
@@ -183,6 +193,8 @@ vir_func *vir_partials_kernel(const vir_plan *plan, bool has_gradient) {
   vir_values roots = vir_prepend(&b, vir_arg(model->body->region->last, 0), adjoints);
   vir_values values = vir_build_stage(&b, plan, VIR_STAGE_EVENTS, &loop.in, roots);
   vir_value *x = vir_build(&b, VIR_OP_REAL, VIR_VALUES(values.items[0]));
+  /* A copy has the weight 0, which would make a NaN of an infinite value. */
+  x = vir_select(&b, loop.is_real, x, vir_const_float(&b, x->type, 1));
   vir_values term = weighted_term(&b, params.items[4], loop.in.event, weight_of(&b, plan, &loop), x);
   vir_values value = add_exactly(&b, loop.carried.items[0], loop.carried.items[1], term.items[0]);
   for (uint32_t i = 0; i < sums.count; i++)

@@ -28,6 +28,7 @@ typedef struct vir_elimination {
   uint32_t n;
   vir_array *rows;      /* U, and below it the multiple of the pivot's row that each step took away. */
   vir_array *exchanges; /* At (k, i), whether step k exchanged rows k and i. */
+  vir_array *best;      /* The norm in row k, which need not wait for the exchanges. */
 } elimination;
 
 /* In memory, a truth is 0 or 1. */
@@ -55,9 +56,13 @@ static void take_away(const vir_algebra *a, vir_array *array, vir_value *place, 
 
 static void raise_pivot(const elimination *e, vir_value *k) {
   const vir_algebra *a = &e->a;
+  vir_array *best = e->best;
+  vir_set(a, best, vir_index(a, 0), (vir_pair){vir_pair_norm_sqr(a, at(a, e->rows, k, e->n, k)), NULL});
   VIR_EACH_INDEX(i, a, vir_index_after(a, k), e->n) {
-    vir_value *best = vir_pair_norm_sqr(a, at(a, e->rows, k, e->n, k));
-    vir_value *is_greater = vir_gt(a->b, vir_pair_norm_sqr(a, at(a, e->rows, i, e->n, k)), best);
+    vir_value *norm = vir_pair_norm_sqr(a, at(a, e->rows, i, e->n, k));
+    vir_value *before = vir_pair_filled(a, vir_get(a, best, vir_index(a, 0))).re;
+    vir_value *is_greater = vir_gt(a->b, norm, before);
+    vir_set(a, best, vir_index(a, 0), (vir_pair){vir_select(a->b, is_greater, norm, before), NULL});
     set_truth(a, e->exchanges, vir_flat_index(a, k, e->n, i), is_greater);
     VIR_EACH_INDEX(j, a, k, e->n) {
       vir_value *upper = vir_flat_index(a, k, e->n, j);
@@ -100,6 +105,7 @@ static elimination *eliminate(vir_builder *b, const vir_type *real, vir_array *m
   *e = (elimination){.a = vir_algebra_for(b, real, (uint64_t)n * n * n / 3), .n = n};
   e->rows = vir_copy_of_array(&e->a, matrix);
   e->exchanges = vir_new_array(&e->a, n * n);
+  e->best = vir_new_array(&e->a, 1);
   VIR_EACH_BELOW(k, &e->a, n) {
     raise_pivot(e, k);
     clear_column(e, k);

@@ -33,17 +33,19 @@ def in_pairs(reals: Sequence[Term]) -> list[Term]:
     return [laddu.complex(re, im) for re, im in zip(reals[::2], reals[1::2], strict=True)]
 
 
-def threshold(spin: int, m: Term) -> tuple[Term, Term]:
-    q2 = m * m * 0.25 - PION * PION
-    z = q2 * RADIUS**2
-    barrier = [1.0, root(2 * z / (z + 1)), root(13 * z * z / ((z - 3) * (z - 3) + 9 * z))][spin]
-    return barrier, root(q2) * barrier * barrier / m
+def momentum(m: Term) -> Term:
+    return root(m * m * 0.25 - PION * PION)
+
+
+def barrier(spin: int, m: Term) -> Term:
+    z = (m * m * 0.25 - PION * PION) * RADIUS**2
+    return [1.0, root(2 * z / (z + 1)), root(13 * z * z / ((z - 3) * (z - 3) + 9 * z))][spin]
 
 
 def resonance(spin: int, mass: Term, width: Term, m: Term) -> Term:
-    barrier, shape = threshold(spin, m)
-    slope = mass * width / threshold(spin, mass)[1]
-    return mass * width * barrier / laddu.complex(mass * mass - m * m, -slope * shape)
+    barriers = barrier(spin, m) / barrier(spin, mass)
+    gamma = width * (mass / m) * (momentum(m) / momentum(mass)) * barriers * barriers
+    return mass * width * barrier(spin, m) / laddu.complex(mass * mass - m * m, -mass * gamma)
 
 
 def waves(reals: Sequence[Term]) -> Term:
