@@ -20,8 +20,9 @@ static vir_value *spell_out(vir_builder *b, const vir_value *old) {
     return vir_build(b, VIR_OP_PARAMETER, VIR_VALUES(vir_const_u64(b, next)));
   vir_values elements = vir_new_values(b, vir_element_count(type));
   for (uint32_t i = 0; i < elements.count; i++) {
-    vir_value *re = vir_build(b, VIR_OP_PARAMETER, VIR_VALUES(vir_const_u64(b, next++)));
-    vir_value *im = vir_build(b, VIR_OP_PARAMETER, VIR_VALUES(vir_const_u64(b, next++)));
+    vir_value *re = vir_build(b, VIR_OP_PARAMETER, VIR_VALUES(vir_const_u64(b, next)));
+    vir_value *im = vir_build(b, VIR_OP_PARAMETER, VIR_VALUES(vir_const_u64(b, next + 1)));
+    next += 2;
     elements.items[i] = vir_build(b, VIR_OP_COMPLEX, VIR_VALUES(re, im));
   }
   if (type->kind == VIR_TYPE_CMATRIX)
