@@ -26,7 +26,8 @@ typedef struct need {
 #define INTEGER_DOT {"SPV_KHR_integer_dot_product", 6}, {"VK_KHR_shader_integer_dot_product", 3}
 #define MIXED_DOT {"SPV_VALVE_mixed_float_dot_product", 0}, {"VK_VALVE_shader_mixed_float_dot_product", 0}
 #define FLOAT_CONTROL(name, bits) \
-  {CAPABILITY(name), bits, NOTHING, "shader" #name "Float" #bits, {"SPV_KHR_float_controls", 4}, {"VK_KHR_shader_float_controls", 2}}
+  {CAPABILITY(name), bits, NOTHING, "shader" #name "Float" #bits, \
+   {"SPV_KHR_float_controls", 4}, {"VK_KHR_shader_float_controls", 2}}
 #define FLOAT_CONTROLS(name) FLOAT_CONTROL(name, 16), FLOAT_CONTROL(name, 32), FLOAT_CONTROL(name, 64)
 
 static const need needs[] = {
@@ -36,17 +37,22 @@ static const need needs[] = {
     {CAPABILITY(Int64),           0, NOTHING, "shaderInt64",        CORE},
     {CAPABILITY(Float16),         0, NOTHING, "shaderFloat16",      NARROW_ARITHMETIC},
     {CAPABILITY(Float64),         0, NOTHING, "shaderFloat64",      CORE},
-    {CAPABILITY(BFloat16TypeKHR), 0, NOTHING, "shaderBFloat16Type", {"SPV_KHR_bfloat16", 0},    {"VK_KHR_shader_bfloat16", 0}},
-    {CAPABILITY(Float8EXT),       0, NOTHING, "shaderFloat8",       {"SPV_EXT_float8", 0},      {"VK_EXT_shader_float8", 0}},
-    {CAPABILITY(LongVectorEXT),   0, NOTHING, "longVector",         {"SPV_EXT_long_vector", 0}, {"VK_EXT_shader_long_vector", 0}},
+    {CAPABILITY(BFloat16TypeKHR), 0, NOTHING, "shaderBFloat16Type",
+     {"SPV_KHR_bfloat16", 0},    {"VK_KHR_shader_bfloat16", 0}},
+    {CAPABILITY(Float8EXT),       0, NOTHING, "shaderFloat8",
+     {"SPV_EXT_float8", 0},      {"VK_EXT_shader_float8", 0}},
+    {CAPABILITY(LongVectorEXT),   0, NOTHING, "longVector",
+     {"SPV_EXT_long_vector", 0}, {"VK_EXT_shader_long_vector", 0}},
 
-    {CAPABILITY(StorageBuffer8BitAccess),  0, NOTHING, "storageBuffer8BitAccess",  {"SPV_KHR_8bit_storage", 5}, {"VK_KHR_8bit_storage", 2}},
+    {CAPABILITY(StorageBuffer8BitAccess),  0, NOTHING, "storageBuffer8BitAccess",
+     {"SPV_KHR_8bit_storage", 5}, {"VK_KHR_8bit_storage", 2}},
     {CAPABILITY(StorageBuffer16BitAccess), 0, NOTHING, "storageBuffer16BitAccess", CORE},
 
     {CAPABILITY(Int64Atomics), SpvStorageClassStorageBuffer, SpvCapabilityInt64, "shaderBufferInt64Atomics", ATOMIC64},
     {CAPABILITY(Int64Atomics), SpvStorageClassWorkgroup,     SpvCapabilityInt64, "shaderSharedInt64Atomics", ATOMIC64},
 
-    {CAPABILITY(GroupNonUniform),           0, NOTHING, "computeFullSubgroups", {NULL, 0}, {"VK_EXT_subgroup_size_control", 3}},
+    {CAPABILITY(GroupNonUniform),           0, NOTHING, "computeFullSubgroups",
+     {NULL, 0}, {"VK_EXT_subgroup_size_control", 3}},
     {CAPABILITY(GroupNonUniformBallot),     0, SpvCapabilityGroupNonUniform, "subgroupSizeControl", CORE},
     {CAPABILITY(GroupNonUniformShuffle),    0, SpvCapabilityGroupNonUniform, "subgroupSizeControl", CORE},
     {CAPABILITY(GroupNonUniformArithmetic), 0, SpvCapabilityGroupNonUniform, "subgroupSizeControl", CORE},
@@ -55,10 +61,14 @@ static const need needs[] = {
     {CAPABILITY(DotProductInput4x8BitPacked), 0, NOTHING,          "shaderIntegerDotProduct", INTEGER_DOT},
     {CAPABILITY(DotProductInput4x8Bit),      0, SpvCapabilityInt8, "shaderIntegerDotProduct", INTEGER_DOT},
     {CAPABILITY(DotProductInputAll),         0, NOTHING,           "shaderIntegerDotProduct", INTEGER_DOT},
-    {CAPABILITY(DotProductFloat16AccFloat32VALVE), 0, SpvCapabilityFloat16,         "shaderMixedFloatDotProductFloat16AccFloat32", MIXED_DOT},
-    {CAPABILITY(DotProductFloat16AccFloat16VALVE), 0, SpvCapabilityFloat16,         "shaderMixedFloatDotProductFloat16AccFloat16", MIXED_DOT},
-    {CAPABILITY(DotProductBFloat16AccVALVE),       0, SpvCapabilityBFloat16TypeKHR, "shaderMixedFloatDotProductBFloat16Acc",       MIXED_DOT},
-    {CAPABILITY(DotProductFloat8AccFloat32VALVE),  0, SpvCapabilityFloat8EXT,       "shaderMixedFloatDotProductFloat8AccFloat32",  MIXED_DOT},
+    {CAPABILITY(DotProductFloat16AccFloat32VALVE), 0, SpvCapabilityFloat16,
+     "shaderMixedFloatDotProductFloat16AccFloat32", MIXED_DOT},
+    {CAPABILITY(DotProductFloat16AccFloat16VALVE), 0, SpvCapabilityFloat16,
+     "shaderMixedFloatDotProductFloat16AccFloat16", MIXED_DOT},
+    {CAPABILITY(DotProductBFloat16AccVALVE),       0, SpvCapabilityBFloat16TypeKHR,
+     "shaderMixedFloatDotProductBFloat16Acc",       MIXED_DOT},
+    {CAPABILITY(DotProductFloat8AccFloat32VALVE),  0, SpvCapabilityFloat8EXT,
+     "shaderMixedFloatDotProductFloat8AccFloat32",  MIXED_DOT},
 
     FLOAT_CONTROLS(SignedZeroInfNanPreserve),
     FLOAT_CONTROLS(RoundingModeRTE),
