@@ -38,6 +38,11 @@ static vir_func *end_kernel(vir_builder *b, uint32_t lanes) {
   return b->func;
 }
 
+static vir_func *end_tiled_kernel(vir_builder *b, const vir_plan *plan) {
+  b->func->gang = plan->tile;
+  return end_kernel(b, plan->tile);
+}
+
 static vir_value *times_plus(vir_builder *b, vir_value *x, uint64_t factor, vir_value *y) {
   return vir_add(b, vir_build_imm(b, VIR_OP_MUL, x, factor), y);
 }
@@ -123,7 +128,6 @@ static tile_loop begin_tiles(vir_builder *b, const vir_plan *plan, vir_values pa
   to = vir_min(b, to, vir_build_imm(b, VIR_OP_SUB_SAT, vir_len(b, cache), tile_size - 1));
   vir_value *loop = vir_begin_for(b, from, to, tile_size, inits);
 
-  b->func->gang = plan->tile;
   prefetch_tile(b, plan, cache, vir_loop_index(loop));
   vir_value *index = vir_add(b, vir_build_imm(b, VIR_OP_DIV, vir_loop_index(loop), plan->cache.size), lane);
   vir_stage_inputs in = {vir_own_arguments(plan, params), last_at_most(b, index, count), .invariants = params.items[2],
@@ -144,7 +148,7 @@ vir_func *vir_values_kernel(const vir_plan *plan) {
   store_all(&b, params.items[4], first, vir_const_u32(&b, 1), values);
   vir_end(&b, VIR_NO_VALUES);
   vir_end(&b, VIR_NO_VALUES);
-  return end_kernel(&b, plan->tile);
+  return end_tiled_kernel(&b, plan);
 }
 
 /* Adds x to a sum, and what rounding takes from that to its error: Knuth's two-sum. Returns both. */
@@ -205,7 +209,7 @@ vir_func *vir_partials_kernel(const vir_plan *plan, bool has_gradient) {
 
   vir_value *lanes = vir_build_imm(&b, VIR_OP_MUL, vir_build_axis(&b, VIR_OP_GRID_SIZE, 0), plan->tile);
   store_all(&b, params.items[5], vir_build_axis(&b, VIR_OP_GLOBAL_ID, 0), lanes, sums);
-  return end_kernel(&b, plan->tile);
+  return end_tiled_kernel(&b, plan);
 }
 
 /* After the events */

@@ -24,6 +24,9 @@ for backend in BACKENDS:
     found = reduce(SOURCE, backend, np.stack([0 * w, w], 1), POINT, "--reduce=sum")
     assert_close(found, [5.0], 1e-13, f"cancellation on {backend}")
 
+    # The lanes past the last event add nothing, not even zero times its infinity.
+    assert reduce(SOURCE, backend, np.array([[1, 1], [2, 1], [math.inf, 1]]), POINT, "--reduce=sum")[0] == math.inf
+
     # An f32 sum keeps more digits than an f32 has.
     w = RANDOM.uniform(0, 1, 50_000).astype(np.float32)
     single = SOURCE.replace("f64", "f32").replace("float(", "precision(f32) float(")
