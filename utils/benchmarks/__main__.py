@@ -6,11 +6,12 @@ import os
 import statistics
 import subprocess
 import sys
+from pathlib import Path
 
-from . import amplitudes, packed, spirv, wire
+from . import amplitudes, chart, matmul, packed, spirv, wire
 from .harness import Measurement, Settings, WrongResultError
 
-SUITES = {"wire": wire.measure, "packed": packed.measure, "spirv": spirv.measure, "amplitudes": amplitudes.measure}
+SUITES = {"wire": wire, "packed": packed, "spirv": spirv, "amplitudes": amplitudes, "matmul": matmul}
 
 
 def print_table(measurements: list[Measurement]) -> None:
@@ -30,25 +31,37 @@ def print_json(measurements: list[Measurement]) -> None:
     print(json.dumps(rows, indent=1))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="utils/bench", description=__doc__)
-    suites = (
-        "wire: wire programs, against plain C and PoCL; packed: kernels on quant types, against Taichi; "
-        "spirv: making and printing SPIR-V, against glslang and spirv-dis, and a GPU's bandwidth, against its copy; "
-        "amplitudes: likelihoods, against laddu"
+def parse_options() -> argparse.Namespace:
+    suites = "\n".join(f"  {name:<12}{module.__doc__}" for name, module in SUITES.items())
+    parser = argparse.ArgumentParser(
+        "utils/bench", description=__doc__, epilog=f"suites:\n{suites}", formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("suite", choices=SUITES, help=suites)
-    parser.add_argument("--quick", action="store_true", help="take the best of 3 runs, not of 20")
+    parser.add_argument("suite", choices=SUITES)
+    parser.add_argument("--quick", action="store_true", help="fewer runs, and fewer or smaller cases")
     parser.add_argument("--json", action="store_true", help='print [{"name", "peer", "vir_ms", "peer_ms"}, ...]')
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)), help="by default, one a core")
+    parser.add_argument("--backend", choices=["cpu", "vulkan"], default="cpu", help="of matmul; $VIR_GGML is the peer")
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="draw the times of matmul as SVG")
     options = parser.parse_args()
     if options.threads < 1:
         parser.error("--threads must be at least 1")
+    if options.suite != "matmul" and (options.chart or options.backend != "cpu"):
+        parser.error("only matmul takes --backend and --chart")
+    if options.backend != "cpu" and "VIR_GGML" not in os.environ:
+        parser.error("set VIR_GGML to the prefix of a ggml that was built for the GPU")
+    return options
+
+
+def main() -> None:
+    options = parse_options()
+    settings = Settings(options.threads, 3 if options.quick else 20, options.quick, options.backend)
     try:
-        measurements = list(SUITES[options.suite](Settings(options.threads, 3 if options.quick else 20, options.quick)))
+        measurements = list(SUITES[options.suite].measure(settings))
+        (print_json if options.json else print_table)(measurements)
+        if options.chart:
+            options.chart.write_text(chart.draw(measurements))
     except (WrongResultError, subprocess.CalledProcessError, OSError) as error:
         sys.exit(f"bench: {error}")
-    (print_json if options.json else print_table)(measurements)
 
 
 main()

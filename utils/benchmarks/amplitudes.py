@@ -1,23 +1,23 @@
 """The likelihoods of the amplitude models in examples/, against laddu's JIT."""
 
-import json
 import math
-import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .harness import ROOT, Measurement, Settings, Timing, WrongResultError, install_python_peer
+from .harness import ROOT, Measurement, Settings, Timing, WrongResultError, best_of, install_python_peer, last_json
 
 Report = dict[str, Any]
 
 EVENTS, QUICK_EVENTS, NORMALIZING_EVENTS = 1_000_000, 400_000, 1000
-MOST_PEER_CALLS = 5
+MOST_PEER_CALLS = 3
+JOBS = {"value": "", "gradient": "-gradient", "fill": "-fill"}  # And how the name of each ends.
 WAVES = [0.6, -0.3, 0.25, 0.4, -0.35, 0.15, 0.8, 0.2, -0.2, -0.45, 1.1, 0.5]
 WAVES += [0.99, 1.506, 1.465, 1.2755, 0.07, 0.112, 0.4, 0.1867]
 KMATRIX = [0.3, 0.1, 1.0, -0.2, -0.5, 0.7, 0.9, 0.4, 0.2, -0.6, 0.515, 0.906, 1.231, 1.461, 1.696]
@@ -37,10 +37,6 @@ CASES = [
     Case("kmatrix", "linear", KMATRIX, 10),
     Case("kmatrix", "floating", KMATRIX, 15),
 ]
-
-
-def last_json(command: Sequence[str | Path]) -> Report:
-    return dict(json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.splitlines()[-1]))
 
 
 def run_vir(case: Case, settings: Settings, table: Path, *options: str) -> tuple[Report, NDArray[np.float64]]:
@@ -67,6 +63,16 @@ def time_likelihood(case: Case, settings: Settings, folder: Path, peer: Report, 
     return timing, over_data["fill_ms"] + over_mc["fill_ms"]
 
 
+def take_turn(case: Case, settings: Settings, folder: Path, python: Path) -> dict[str, Timing]:
+    options = [f"--data={folder}/data.npy", f"--mc={folder}/mc.npy", f"--reals={case.reals}", f"--free={case.free}"]
+    options += [f"--threads={settings.threads}", f"--repetitions={min(settings.repetitions, MOST_PEER_CALLS)}"]
+    peer = last_json([python, Path(__file__).with_name("laddu_peer.py"), case.family, *options])
+    value, fill_ms = time_likelihood(case, settings, folder, peer)
+    gradient, second_fill_ms = time_likelihood(case, settings, folder, peer, "--gradient")
+    times = {"vir value": value, "vir gradient": gradient, "vir fill": Timing(min(fill_ms, second_fill_ms))}
+    return times | {f"laddu {job}": Timing(peer[f"{job}_ms"]) for job in JOBS}
+
+
 def measure(settings: Settings) -> Iterator[Measurement]:
     python = install_python_peer("laddu", ["laddu==0.28.1", "numpy"])
     random = np.random.default_rng(0)
@@ -75,13 +81,7 @@ def measure(settings: Settings) -> Iterator[Measurement]:
         for table, count in ("data", QUICK_EVENTS if settings.is_quick else EVENTS), ("mc", NORMALIZING_EVENTS):
             np.save(folder / table, random.uniform([1, -1, -math.pi, 0.5], [2, 1, math.pi, 1.5], (count, 4)))
         for case in CASES:
-            options = [f"--data={folder}/data.npy", f"--mc={folder}/mc.npy", f"--reals={case.reals}"]
-            options += [f"--free={case.free}", f"--threads={settings.threads}"]
-            options += [f"--repetitions={min(settings.repetitions, MOST_PEER_CALLS)}"]
-            peer = last_json([python, Path(__file__).with_name("laddu_peer.py"), case.family, *options])
-            value, fill_ms = time_likelihood(case, settings, folder, peer)
-            gradient, second_fill_ms = time_likelihood(case, settings, folder, peer, "--gradient")
-            title = f"{case.family}-{case.model}"
-            yield Measurement(title, "laddu", value, Timing(peer["value_ms"]))
-            yield Measurement(f"{title}-gradient", "laddu", gradient, Timing(peer["gradient_ms"]))
-            yield Measurement(f"{title}-fill", "laddu", Timing(min(fill_ms, second_fill_ms)), Timing(peer["fill_ms"]))
+            best = best_of(settings, partial(take_turn, case, settings, folder, python))
+            for job, suffix in JOBS.items():
+                title = f"{case.family}-{case.model}{suffix}"
+                yield Measurement(title, "laddu", best[f"vir {job}"], best[f"laddu {job}"])

@@ -5,11 +5,13 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
+TURNS = 3
 
 
 class WrongResultError(Exception):
@@ -21,6 +23,7 @@ class Settings:
     threads: int
     repetitions: int
     is_quick: bool
+    backend: str = "cpu"
 
 
 @dataclass(frozen=True)
@@ -41,10 +44,20 @@ class Measurement:
         return self.other.run_ms / self.vir.run_ms
 
 
-def time_command(command: Sequence[str | Path], environment: Mapping[str, str] | None = None) -> Timing:
-    """Runs a command that prints the fields of a Timing as JSON, on its last line."""
+def best_of(settings: Settings, take_turn: Callable[[], dict[str, Timing]]) -> dict[str, Timing]:
+    """A shared machine changes its speed for seconds at a time, so the contestants get several turns."""
+    turns = [take_turn() for _ in range(1 if settings.is_quick else TURNS)]
+    return {name: min((turn[name] for turn in turns), key=lambda timing: timing.run_ms) for name in turns[0]}
+
+
+def last_json(command: Sequence[str | Path], environment: Mapping[str, str] | None = None) -> dict[str, Any]:
+    """Runs a command that prints a JSON object on its last line."""
     done = subprocess.run(command, env={**os.environ, **(environment or {})}, stdout=subprocess.PIPE, check=True)
-    times = json.loads(done.stdout.splitlines()[-1])
+    return dict(json.loads(done.stdout.splitlines()[-1]))
+
+
+def time_command(command: Sequence[str | Path], environment: Mapping[str, str] | None = None) -> Timing:
+    times = last_json(command, environment)
     return Timing(times["run_ms"], times["compile_ms"])
 
 
@@ -67,6 +80,11 @@ def install_python_peer(name: str, packages: Sequence[str]) -> Path:
         subprocess.run([folder / "bin/pip", "install", "--quiet", *packages], stdout=sys.stderr, check=True)
         (folder / "installed").touch()
     return folder / "bin/python"
+
+
+def install_llama() -> Path:
+    """llama.cpp and its ggml, which pip compiles for this CPU. That takes 8 minutes on two cores."""
+    return install_python_peer("llama", ["llama-cpp-python==0.3.38"])
 
 
 def install_peer(name: str, packages: Sequence[str]) -> Path | None:

@@ -9,12 +9,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .harness import ROOT, Measurement, Settings, Timing, WrongResultError, install_python_peer, time_command, time_vir
+from .harness import (
+    ROOT,
+    Measurement,
+    Settings,
+    Timing,
+    WrongResultError,
+    best_of,
+    install_python_peer,
+    time_command,
+    time_vir,
+)
 
 Array = NDArray[Any]
 Arrays = dict[str, Array]
 
-RUNS_IN_A_TURN = 5
+RUNS_IN_A_TURN = 7
 VALUES, PARTICLES, SIDE, MARGIN = 1 << 24, 1 << 23, 4096, 32
 
 
@@ -112,14 +122,14 @@ def run_taichi(case: Case, settings: Settings, folder: Path, python: Path) -> Ti
     return timing
 
 
+def measure_case(case: Case, settings: Settings, folder: Path, python: Path) -> Measurement:
+    turn = replace(settings, repetitions=min(settings.repetitions, RUNS_IN_A_TURN))
+    best = best_of(turn, lambda: {"vir": run_vir(case, turn, folder), "taichi": run_taichi(case, turn, folder, python)})
+    return Measurement(case.name, "taichi", best["vir"], best["taichi"])
+
+
 def measure(settings: Settings) -> Iterator[Measurement]:
     python = install_python_peer("taichi", ["taichi==1.7.4"])
     with tempfile.TemporaryDirectory() as name:
         for make in saxpy, particles, life:
-            case = make(np.random.default_rng(0))
-            # A shared machine changes its speed for seconds at a time, so each gets several turns.
-            turn = replace(settings, repetitions=min(settings.repetitions, RUNS_IN_A_TURN))
-            turns = range(max(settings.repetitions // RUNS_IN_A_TURN, 1))
-            timings = [(run_vir(case, turn, Path(name)), run_taichi(case, turn, Path(name), python)) for _ in turns]
-            vir, taichi = (min(each, key=lambda timing: timing.run_ms) for each in zip(*timings, strict=True))
-            yield Measurement(case.name, "taichi", vir, taichi)
+            yield measure_case(make(np.random.default_rng(0)), settings, Path(name), python)
