@@ -80,7 +80,8 @@ vir_strip_place vir_place_in_strip(const vir_packing *packing, const vir_strip *
 
 /* Of a unit of the first row, in units from the start of its tile's span. That of the next row is strip->run on. */
 static inline uint32_t vir_unit_index(const vir_strip *strip, uint32_t unit) {
-  return VIR_TILE_ROWS * (strip->offset * 8 / strip->unit_bits + unit / strip->run * strip->run) + unit % strip->run;
+  uint32_t first = VIR_TILE_ROWS * strip->offset * 8 / strip->unit_bits;
+  return first + VIR_TILE_ROWS * (unit / strip->run * strip->run) + unit % strip->run;
 }
 
 /* What is flipped in a repacked code, so that a linear one has no sign. */
