@@ -1,11 +1,13 @@
-cmake_minimum_required(VERSION 3.20)
-project(vir VERSION 0.1.0 LANGUAGES C)
+cmake_minimum_required(VERSION 3.24)
+project(vir VERSION 0.1.0 LANGUAGES C DESCRIPTION "A compiler for kernels over small number formats")
 
 option(VIR_WITH_LLVM "Build the LLVM emitter and the CPU device" ON)
+option(VIR_BUILD_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(VIR_INSTALL "Make the rules for installing and for CPack" ${PROJECT_IS_TOP_LEVEL})
 option(VIR_WERROR "Treat warnings as errors" OFF)
 option(VIR_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
-if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
 endif()
 set(CMAKE_C_STANDARD 11)
@@ -32,6 +34,7 @@ list(FILTER vir_llvm_sources INCLUDE REGEX "/lib/(llvm|runtime/cpu)/")
 find_path(VIR_VULKAN_HEADERS vulkan/vulkan_core.h REQUIRED)
 find_library(VIR_VULKAN_LOADER vulkan)
 cmake_path(GET VIR_VULKAN_LOADER PARENT_PATH CMAKE_BUILD_RPATH)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON) # LLVM stays where it is.
 add_link_options(-Wl,--enable-new-dtags)
 
 # The disassembler's tables come from SPIRV-Headers' grammar files.
@@ -44,17 +47,19 @@ add_custom_command(OUTPUT ${spirv_tables} DEPENDS utils/tabulate-spirv ${spirv_g
                    COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/utils/tabulate-spirv
                            ${spirv_include}/spirv/unified1 ${spirv_tables})
 
+include(cmake/libraries.cmake)
+
 add_library(vir STATIC ${vir_sources} ${spirv_tables})
 target_include_directories(vir SYSTEM PRIVATE ${VIR_VULKAN_HEADERS})
-set_target_properties(vir PROPERTIES C_VISIBILITY_PRESET hidden) # Only then may its own functions be inlined.
-target_include_directories(vir PUBLIC include PRIVATE lib .)
+target_include_directories(vir PRIVATE lib .)
 target_include_directories(vir SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(vir PRIVATE m ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:SPIRV-Headers::SPIRV-Headers>)
+vir_publish_library(vir NAME vir PARTS vir NEEDS m ${CMAKE_DL_LIBS})
 
 if(VIR_WITH_LLVM)
   enable_language(CXX) # LLVM's package runs C++ checks; vir itself is all C.
   find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
-  find_package(Threads REQUIRED)
+  get_target_property(VIR_LLVM_LIBRARY LLVM LOCATION)
   add_library(vir-llvm STATIC ${vir_llvm_sources})
   target_include_directories(vir-llvm PRIVATE lib .)
   target_include_directories(vir-llvm SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
@@ -62,8 +67,18 @@ if(VIR_WITH_LLVM)
   find_program(VIR_LLVM_SPIRV llvm-spirv DOC "The default translator from LLVM IR to SPIR-V")
   set(translator $<IF:$<BOOL:${VIR_LLVM_SPIRV}>,${VIR_LLVM_SPIRV},llvm-spirv>)
   target_compile_definitions(vir-llvm PRIVATE VIR_TRANSLATOR="${translator}")
-  target_link_libraries(vir-llvm PUBLIC vir PRIVATE LLVM Threads::Threads SPIRV-Headers::SPIRV-Headers)
+  target_link_libraries(vir-llvm PUBLIC vir PRIVATE ${VIR_LLVM_LIBRARY} pthread
+                                                    $<BUILD_INTERFACE:SPIRV-Headers::SPIRV-Headers>)
+  vir_publish_library(vir-llvm NAME llvm PARTS vir-llvm vir NEEDS ${VIR_LLVM_LIBRARY} pthread m ${CMAKE_DL_LIBS})
+  # The shared libvir-llvm holds all of libvir, and a program must take all from one of them.
+  set_target_properties(vir-llvm-shared PROPERTIES INTERFACE_LINK_LIBRARIES_DIRECT_EXCLUDE vir-shared)
 endif()
 
 add_subdirectory(tools)
-add_subdirectory(test)
+include(cmake/vir-kernels.cmake)
+if(VIR_BUILD_TESTS)
+  add_subdirectory(test)
+endif()
+if(VIR_INSTALL)
+  include(cmake/install.cmake)
+endif()

@@ -7,6 +7,7 @@ target_link_libraries(vir-tool PUBLIC vir)
 foreach(tool vir-dis vir-opt vir-quant vir-run)
   file(GLOB sources CONFIGURE_DEPENDS ${tool}/*.c)
   add_executable(${tool} ${sources})
+  add_executable(vir::${tool} ALIAS ${tool})
   target_link_libraries(${tool} PRIVATE vir-tool)
 endforeach()
 

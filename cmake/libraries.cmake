@@ -1,0 +1,35 @@
+# vir_publish_library(TARGET NAME name PARTS static... NEEDS library...)
+#
+# Makes the static library TARGET known as vir::name-static, and adds TARGET-shared, known as vir::name. That one is
+# linked from the objects of PARTS, so each source is compiled once, and it exports only what VIR_API marks.
+function(vir_publish_library target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" NAME "PARTS;NEEDS")
+  set(shared ${target}-shared)
+  list(TRANSFORM arg_PARTS REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
+  add_library(${shared} SHARED ${objects})
+  add_dependencies(${shared} ${arg_PARTS})
+  target_link_libraries(${shared} PRIVATE ${arg_NEEDS})
+  target_link_options(${shared} PRIVATE LINKER:-Bsymbolic LINKER:--exclude-libs=ALL)
+  set_target_properties(${shared} PROPERTIES LINKER_LANGUAGE C OUTPUT_NAME ${target} EXPORT_NAME ${arg_NAME}
+                                             VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+  target_compile_definitions(${shared} INTERFACE $<TARGET_PROPERTY:${target},INTERFACE_COMPILE_DEFINITIONS>)
+  set_target_properties(${target} PROPERTIES C_VISIBILITY_PRESET hidden EXPORT_NAME ${arg_NAME}-static)
+  foreach(each ${target} ${shared})
+    target_include_directories(${each} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  endforeach()
+  add_library(vir::${arg_NAME} ALIAS ${shared})
+  add_library(vir::${arg_NAME}-static ALIAS ${target})
+endfunction()
+
+# vir_embed_text(OUTPUT FILE...): writes the files as one C string, without the lines by which they include one another.
+function(vir_embed_text output)
+  foreach(file ${ARGN})
+    file(READ ${file} content)
+    string(APPEND text "\n${content}")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  endforeach()
+  string(REGEX REPLACE "(#include \"[^\n]*\n)+\n" "" text "${text}")
+  string(REGEX REPLACE "([\\\\\"])" "\\\\\\1" text "${text}")
+  string(REPLACE "\n" "\\n\"\n\"" text "${text}")
+  file(CONFIGURE OUTPUT ${output} CONTENT "\"@text@\"\n" @ONLY)
+endfunction()
