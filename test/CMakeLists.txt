@@ -41,6 +41,7 @@ if(TARGET vir-llvm)
 else()
   set(has_llvm False)
 endif()
+enable_language(CXX) # The tests compile the headers as C++ too.
 get_directory_property(link_options LINK_OPTIONS)
 list(JOIN link_options " " link_options)
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)

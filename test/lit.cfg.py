@@ -6,7 +6,7 @@ clang and ld.lld make AArch64 programs, and %qemu-aarch64 runs them.
 `default-build` is one that is optimized and has no sanitizers.
 `spirv-tools` and `glslang` stand for those programs, `vulkan` for lavapipe, and `opencl` for PoCL and llvm-spirv.
 Substitutions: %backend for the CPU if it is built and else the interpreter,
-%python, %cc, %libvir, %bin for the folder of the tools, and %root for the top of the source tree.
+%python, %cc, %cxx, %libvir, %bin for the folder of the tools, and %root for the top of the source tree.
 """
 
 import os
@@ -31,6 +31,7 @@ config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 config.environment["ASAN_OPTIONS"] = config.environment["UBSAN_OPTIONS"] = "abort_on_error=1"
 
 config.substitutions.append(("%python", shlex.quote(sys.executable)))
+config.substitutions.append(("%cxx", config.cxx_compiler))
 config.substitutions.append(("%cc", config.c_compiler))
 config.substitutions.append(("%libvir", shlex.quote(os.path.join(config.build_dir, "libvir.a"))))
 config.substitutions.append(("%bin", shlex.quote(folders[0])))

@@ -13,6 +13,19 @@ typedef enum vir_llvm_format { VIR_LLVM_IR, VIR_LLVM_ASSEMBLY, VIR_LLVM_OBJECT }
 VIR_API vir_status vir_emit_llvm(const vir_module *module, const vir_target *target, vir_llvm_format format,
                                  vir_writer write, void *data);
 
+/* Code that a program links with neither LLVM nor libvir. New fields are only appended. */
+typedef struct vir_library {
+  const void *code;
+  size_t code_size;
+  const char *header; /* C11 and C++ text, with the function PREFIX_NAME for each kernel and program. */
+} vir_library;
+
+/* Compiles ahead of time, for a CPU, what vir_emit_llvm takes. docs/embedding.md says how to call it. On VIR_OK the
+ * caller owns *out, which needs neither the module nor the context. */
+VIR_API vir_status vir_emit_library(vir_library **out, const vir_module *module, const vir_target *target,
+                                    vir_llvm_format format, const char *prefix);
+VIR_API void vir_library_free(vir_library *library); /* Accepts NULL. */
+
 typedef struct vir_opencl_options {
   size_t size; /* sizeof(vir_opencl_options); new fields are only appended. */
   /* SPIRV-LLVM-Translator's llvm-spirv, as a path or a name on the PATH. NULL means the variable VIR_LLVM_SPIRV, or

@@ -20,13 +20,19 @@ void vir_refuse_foreign(const vir_module *module) {
     vir_walk(func->body->region, refuse_foreign, func);
 }
 
-void vir_fail_trap(const vir_func *func, const vir_value *trap, uint32_t address) {
+vir_trap_words vir_words_of_trap(vir_arena *arena, const vir_func *func, const vir_value *trap) {
   const char *gap = strstr(trap->text, "{}");
   if (gap)
-    vir_fail_at(&func->module->source, trap->loc, VIR_ERROR_TRAP, "trap in '%s': %.*s%u%s", func->name,
-                (int)(gap - trap->text), trap->text, address, gap + 2);
-  vir_fail_at(&func->module->source, trap->loc, VIR_ERROR_TRAP, "trap in '%s' at address %u: %s", func->name, address,
-              trap->text);
+    return (vir_trap_words){vir_format(arena, "trap in '%s': %.*s", func->name, (int)(gap - trap->text), trap->text),
+                            gap + 2};
+  return (vir_trap_words){vir_format(arena, "trap in '%s' at address ", func->name),
+                          vir_format(arena, ": %s", trap->text)};
+}
+
+void vir_fail_trap(const vir_func *func, const vir_value *trap, uint32_t address) {
+  const vir_source *source = &func->module->source;
+  vir_trap_words words = vir_words_of_trap(&source->context->scratch, func, trap);
+  vir_fail_at(source, trap->loc, VIR_ERROR_TRAP, "%s%u%s", words.before, address, words.after);
 }
 
 typedef struct trap_search {

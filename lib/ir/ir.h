@@ -274,7 +274,13 @@ _Noreturn void vir_fail_missing_pass(const vir_func *func, const vir_value *inst
 /* Refuses a module that holds a `foreign` op. */
 void vir_refuse_foreign(const vir_module *module);
 
-/* Fails a run that has reached `trap`, in the same words on every device. "{}" in its text is the address. */
+/* What every device says of a trap, before and after its address. That stands in place of "{}", if the text has it. */
+typedef struct vir_trap_words {
+  const char *before, *after;
+} vir_trap_words;
+vir_trap_words vir_words_of_trap(vir_arena *arena, const vir_func *func, const vir_value *trap);
+
+/* Fails a run that has reached `trap`. */
 _Noreturn void vir_fail_trap(const vir_func *func, const vir_value *trap, uint32_t address);
 /* The same for compiled code, which numbers the traps of kernels and tasks from 1, in order, starting in `first`. */
 _Noreturn void vir_fail_numbered_trap(const vir_func *first, uint32_t number, uint32_t address);

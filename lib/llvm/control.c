@@ -113,6 +113,9 @@ static LLVMValueRef emit_len(const vir_emitter *e, const vir_value *buffer) {
     size = LLVMBuildNUWAdd(e->builder, size, vir_llvm_const(e, &vir_u64, sizeof(uint32_t) - 1), "");
   LLVMValueRef bits = LLVMBuildNUWMul(e->builder, size, vir_llvm_const(e, &vir_u64, 8), "");
   LLVMValueRef count = LLVMBuildUDiv(e->builder, bits, vir_llvm_const(e, &vir_u64, buffer->type->element->bits), "");
+  uint32_t per_word = vir_elements_per_word(buffer->type->element);
+  if (per_word > 1)
+    count = LLVMBuildNUWMul(e->builder, count, vir_llvm_const(e, &vir_u64, per_word), "");
   return LLVMBuildTrunc(e->builder, count, vir_llvm_type(e, &vir_u32), "");
 }
 
@@ -126,6 +129,11 @@ static bool holds_quant_arrays(const vir_type *type) {
   return type->element && type->element->kind == VIR_TYPE_QUANT_ARRAY;
 }
 
+static bool is_quant_op(const vir_value *inst) {
+  return inst->op == VIR_OP_MEMBER || inst->op == VIR_OP_DECODE || vir_ops[inst->op].rule == VIR_RULE_SCALING ||
+         (inst->op != VIR_OP_VIEW && inst->args.count && holds_quant_arrays(vir_arg(inst, 0)->type));
+}
+
 static void check_lowered(const vir_emitter *e, const vir_value *inst) {
   const vir_target *target = e->unit->target;
   if (vir_is_dot(inst->op) && (vir_target_is_cpu(target) || !vir_is_native_dot(target, inst)))
@@ -137,8 +145,7 @@ static void check_lowered(const vir_emitter *e, const vir_value *inst) {
     vir_fail_missing_pass(e->func, inst, "legalize-types");
   if (inst->op == VIR_OP_MATMUL)
     vir_fail_missing_pass(e->func, inst, "lower-matmul");
-  if (inst->op == VIR_OP_MEMBER || inst->op == VIR_OP_DECODE || vir_ops[inst->op].rule == VIR_RULE_SCALING ||
-      (inst->op != VIR_OP_VIEW && inst->args.count && holds_quant_arrays(vir_arg(inst, 0)->type)))
+  if (e->func->kind != VIR_PROGRAM && is_quant_op(inst)) /* A program only hands buffers on. */
     vir_fail_missing_pass(e->func, inst, "lower-quant");
   if (inst->op == VIR_OP_LANES)
     vir_fail_missing_pass(e->func, inst, "vectorize");
@@ -148,7 +155,7 @@ static LLVMValueRef emit_op(vir_emitter *e, const vir_value *inst) {
   LLVMValueRef own = e->emit_own_op(e, inst);
   if (own)
     return own;
-  if (inst->op == VIR_OP_PADDED || inst->op == VIR_OP_VIEW)
+  if (inst->op == VIR_OP_PADDED || inst->op == VIR_OP_VIEW || inst->op == VIR_OP_MEMBER)
     return vir_llvm_arg(e, inst, 0);
   if (inst->op == VIR_OP_LEN)
     return emit_len(e, vir_arg(inst, 0));

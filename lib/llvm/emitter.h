@@ -19,15 +19,25 @@ struct vir_emitter {
   LLVMValueRef *values; /* By id. A buffer's is its address. */
   LLVMValueRef *sizes;  /* By the id of a buffer's root: its bytes, as an i64. */
 
-  /* Of a task */
-  uint32_t trap_count;
+  /* Of a task or a program */
+  uint32_t trap_count, alloc_count;
   uint64_t scratch_size;
   LLVMValueRef callers_mode, mode_cell; /* The float mode to restore, and memory to move it through. */
   LLVMValueRef opaque_zero;             /* An i32 whose value LLVM does not know. */
 };
 
-/* Adds the task's vir_task_function, and the size of its scratch memory, to the unit. */
-LLVMValueRef vir_emit_task(const vir_unit *unit, const vir_func *task);
+/* The fields of a vir_compiled_task. */
+typedef struct vir_emitted_task {
+  LLVMValueRef function, scratch_size;
+} vir_emitted_task;
+
+/* Adds the vir_task_function of a task or a program to the unit. */
+vir_emitted_task vir_emit_task(const vir_unit *unit, const vir_func *task);
+
+/* Its parameters, an address inside what one of them points to, and its way out. */
+enum { VIR_TASK_ARGUMENTS, VIR_TASK_SPAN, VIR_TASK_SCRATCH };
+LLVMValueRef vir_task_field(const vir_emitter *e, unsigned param, uint64_t offset);
+LLVMValueRef vir_leave_task(const vir_emitter *e, uint32_t trap);
 
 /* Adds a kernel for OpenCL. Its arguments are the bindings of `layout`, and then the fields. */
 void vir_emit_kernel(vir_unit *unit, const vir_func *kernel, const vir_spirv_kernel *layout);
@@ -42,6 +52,7 @@ void vir_llvm_enter(const vir_emitter *e, LLVMBasicBlockRef block);
 
 /* values.c */
 LLVMTypeRef vir_llvm_type(const vir_emitter *e, const vir_type *type);
+static inline LLVMTypeRef vir_llvm_pointer(const vir_emitter *e) { return LLVMPointerTypeInContext(e->context, 0); }
 /* A constant with `bits` in each lane. */
 LLVMValueRef vir_llvm_const(const vir_emitter *e, const vir_type *type, uint64_t bits);
 LLVMValueRef vir_llvm_splat(const vir_emitter *e, LLVMValueRef x, unsigned lanes);
@@ -70,6 +81,8 @@ LLVMValueRef vir_emit_lanewise(const vir_emitter *e, const vir_value *inst);
 LLVMValueRef vir_emit_madd(const vir_emitter *e, const vir_value *inst);
 LLVMValueRef vir_emit_vector_op(const vir_emitter *e, const vir_value *inst);
 LLVMValueRef vir_emit_prefetch(const vir_emitter *e, const vir_value *inst);
+LLVMValueRef vir_emit_alloc(vir_emitter *e, const vir_value *inst);
+LLVMValueRef vir_emit_launch(const vir_emitter *e, const vir_value *inst);
 LLVMValueRef vir_emit_access(const vir_emitter *e, const vir_value *inst);
 
 #endif

@@ -1,4 +1,4 @@
-/* A task as an LLVM function: its arguments, its float mode and its traps. */
+/* A task or a program as an LLVM function: its arguments, its float mode and its traps. */
 #include "llvm/task.h"
 
 #include "ir/dot.h"
@@ -6,18 +6,13 @@
 
 #include <string.h>
 
-/* The parameters of a vir_task_function. */
-enum { ARGUMENTS, SPAN, SCRATCH };
-
 enum {
   MXCSR_DEFAULT = 0x1f80, /* Rounds to nearest, with all exceptions masked. */
   MXCSR_FLUSH = 0x8040,   /* FTZ and DAZ. */
   FPCR_FLUSH = 1 << 24,   /* FZ. */
 };
 
-static LLVMTypeRef pointer_type(const vir_emitter *e) { return LLVMPointerTypeInContext(e->context, 0); }
-
-static LLVMValueRef field(const vir_emitter *e, unsigned param, uint64_t offset) {
+LLVMValueRef vir_task_field(const vir_emitter *e, unsigned param, uint64_t offset) {
   LLVMValueRef index = vir_llvm_const(e, &vir_u64, offset);
   return LLVMBuildGEP2(e->builder, vir_llvm_type(e, &vir_u8), LLVMGetParam(e->function, param), &index, 1, "");
 }
@@ -51,14 +46,15 @@ static LLVMValueRef own_mode(const vir_emitter *e) {
   return vir_llvm_const(e, &vir_u32, MXCSR_DEFAULT | (flushes ? MXCSR_FLUSH : 0));
 }
 
-static LLVMValueRef emit_return(const vir_emitter *e, uint32_t trap) {
+LLVMValueRef vir_leave_task(const vir_emitter *e, uint32_t trap) {
   exchange_mode(e, e->callers_mode);
   return LLVMBuildRet(e->builder, vir_llvm_const(e, &vir_u32, trap));
 }
 
 static LLVMValueRef emit_trap(vir_emitter *e, const vir_value *inst) {
-  LLVMBuildStore(e->builder, vir_llvm_arg(e, inst, 0), field(e, SPAN, offsetof(vir_span, trap_address)));
-  LLVMValueRef leaving = emit_return(e, ++e->trap_count);
+  LLVMBuildStore(e->builder, vir_llvm_arg(e, inst, 0),
+                 vir_task_field(e, VIR_TASK_SPAN, offsetof(vir_span, trap_address)));
+  LLVMValueRef leaving = vir_leave_task(e, ++e->trap_count);
   vir_llvm_enter(e, vir_llvm_block(e, "trapped"));
   return leaving;
 }
@@ -67,7 +63,7 @@ static LLVMValueRef emit_trap(vir_emitter *e, const vir_value *inst) {
 
 static LLVMValueRef emit_shared(vir_emitter *e, const vir_value *inst) {
   uint64_t size = vir_size_of(inst->type->element, (uint32_t)vir_arg(inst, 0)->imm);
-  LLVMValueRef address = field(e, SCRATCH, e->scratch_size);
+  LLVMValueRef address = vir_task_field(e, VIR_TASK_SCRATCH, e->scratch_size);
   e->scratch_size += (size + VIR_SCRATCH_ALIGNMENT - 1) / VIR_SCRATCH_ALIGNMENT * VIR_SCRATCH_ALIGNMENT;
   e->sizes[inst->id] = vir_llvm_const(e, &vir_u64, size);
   LLVMBuildMemSet(e->builder, address, vir_llvm_const(e, &vir_u8, 0), e->sizes[inst->id], VIR_SCRATCH_ALIGNMENT);
@@ -75,12 +71,14 @@ static LLVMValueRef emit_shared(vir_emitter *e, const vir_value *inst) {
 }
 
 static LLVMValueRef span_word(const vir_emitter *e, size_t offset, uint64_t index) {
-  return load(e, &vir_u32, field(e, SPAN, offset + index * sizeof(uint32_t)));
+  return load(e, &vir_u32, vir_task_field(e, VIR_TASK_SPAN, offset + index * sizeof(uint32_t)));
 }
 
 static LLVMValueRef emit_own_op(vir_emitter *e, const vir_value *inst) {
   switch (inst->op) {
   case VIR_OP_SHARED: return emit_shared(e, inst);
+  case VIR_OP_ALLOC: return vir_emit_alloc(e, inst);
+  case VIR_OP_LAUNCH: return vir_emit_launch(e, inst);
   case VIR_OP_REPORT:
   case VIR_OP_TRAP: return emit_trap(e, inst);
   case VIR_OP_PREFETCH: return vir_emit_prefetch(e, inst);
@@ -93,10 +91,11 @@ static LLVMValueRef emit_own_op(vir_emitter *e, const vir_value *inst) {
 
 static void read_argument(vir_emitter *e, const vir_value *param) {
   size_t offset = param->imm * sizeof(vir_argument);
-  LLVMValueRef value =
-      LLVMBuildLoad2(e->builder, pointer_type(e), field(e, ARGUMENTS, offset + offsetof(vir_argument, data)), "");
+  LLVMValueRef value = LLVMBuildLoad2(e->builder, vir_llvm_pointer(e),
+                                      vir_task_field(e, VIR_TASK_ARGUMENTS, offset + offsetof(vir_argument, data)), "");
   if (param->type->kind == VIR_TYPE_BUFFER)
-    e->sizes[param->id] = load(e, &vir_u64, field(e, ARGUMENTS, offset + offsetof(vir_argument, size)));
+    e->sizes[param->id] =
+        load(e, &vir_u64, vir_task_field(e, VIR_TASK_ARGUMENTS, offset + offsetof(vir_argument, size)));
   else if (param->type == &vir_bool)
     value = LLVMBuildIsNotNull(e->builder, load(e, &vir_u8, value), "");
   else
@@ -105,8 +104,9 @@ static void read_argument(vir_emitter *e, const vir_value *param) {
 }
 
 static void declare_function(vir_emitter *e) {
-  static const char *const names[] = {[ARGUMENTS] = "arguments", [SPAN] = "span", [SCRATCH] = "scratch"};
-  LLVMTypeRef params[] = {pointer_type(e), pointer_type(e), pointer_type(e)};
+  static const char *const names[] = {
+      [VIR_TASK_ARGUMENTS] = "arguments", [VIR_TASK_SPAN] = "span", [VIR_TASK_SCRATCH] = "scratch"};
+  LLVMTypeRef params[] = {vir_llvm_pointer(e), vir_llvm_pointer(e), vir_llvm_pointer(e)};
   LLVMTypeRef type = LLVMFunctionType(vir_llvm_type(e, &vir_u32), params, VIR_COUNT(params), false);
   e->function = LLVMAddFunction(e->unit->module, vir_task_symbol(e->func), type);
   vir_llvm_add_attribute(e, e->function, "nounwind");
@@ -123,7 +123,7 @@ static LLVMValueRef opaque_zero(const vir_emitter *e) {
   return LLVMBuildCall2(e->builder, type, nothing, &zero, 1, "zero");
 }
 
-LLVMValueRef vir_emit_task(const vir_unit *unit, const vir_func *task) {
+vir_emitted_task vir_emit_task(const vir_unit *unit, const vir_func *task) {
   vir_emitter e = vir_llvm_emitter(unit, task, emit_own_op);
   declare_function(&e);
   vir_llvm_enter(&e, vir_llvm_block(&e, "entry"));
@@ -134,10 +134,6 @@ LLVMValueRef vir_emit_task(const vir_unit *unit, const vir_func *task) {
   for (uint32_t i = 0; i < body->params.count; i++)
     read_argument(&e, body->params.items[i]);
   vir_emit_region(&e, body);
-  emit_return(&e, 0);
-
-  LLVMValueRef size = LLVMAddGlobal(unit->module, vir_llvm_type(&e, &vir_u64), vir_scratch_symbol(task));
-  LLVMSetInitializer(size, vir_llvm_const(&e, &vir_u64, e.scratch_size));
-  LLVMSetGlobalConstant(size, true);
-  return e.function;
+  vir_leave_task(&e, 0);
+  return (vir_emitted_task){e.function, vir_llvm_const(&e, &vir_u64, e.scratch_size)};
 }

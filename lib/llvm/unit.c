@@ -1,6 +1,7 @@
 /* Drives LLVM: the target machine, a few clean-up passes, and code generation. vir has done the optimizing. */
 #include "llvm/unit.h"
 
+#include "aot/header.h"
 #include "llvm/emitter.h"
 
 #include <llvm-c/Analysis.h>
@@ -117,12 +118,53 @@ static void set_attribute(const vir_unit *unit, LLVMValueRef function, const cha
 }
 
 /* The attributes make the printed IR compile as it does here. */
-static void emit_function(vir_unit *unit, const vir_func *task) {
-  LLVMValueRef function = vir_emit_task(unit, task);
+static vir_emitted_task emit_function(vir_unit *unit, const vir_func *task) {
+  vir_emitted_task emitted = vir_emit_task(unit, task);
+  LLVMValueRef function = emitted.function;
   set_attribute(unit, function, "target-cpu", hold(unit, LLVMGetTargetMachineCPU(unit->machine)));
   set_attribute(unit, function, "target-features", hold(unit, LLVMGetTargetMachineFeatureString(unit->machine)));
   if (task->float_mode & VIR_FLOAT_FLUSH)
     set_attribute(unit, function, "denormal-fp-math-f32", "preserve-sign,preserve-sign");
+  return emitted;
+}
+
+static void export_constant(const vir_unit *unit, const char *symbol, LLVMValueRef value) {
+  LLVMValueRef global = LLVMAddGlobal(unit->module, LLVMTypeOf(value), symbol);
+  LLVMSetInitializer(global, value);
+  LLVMSetGlobalConstant(global, true);
+}
+
+static void emit_tasks(vir_unit *unit) {
+  VIR_EACH_FUNC(func, unit->source)
+    if (func->kind == VIR_TASK)
+      export_constant(unit, vir_scratch_symbol(func), emit_function(unit, func).scratch_size);
+}
+
+static void emit_table(vir_unit *unit) {
+  vir_arena *scratch = &unit->source->context->scratch;
+  VIR_LIST(LLVMValueRef) rows = {0};
+  VIR_EACH_FUNC(func, unit->source) {
+    if (!vir_is_compiled(func))
+      continue;
+    uint32_t *index = *vir_map_slot(scratch, &unit->indices, func->name, strlen(func->name)) =
+        VIR_NEW(scratch, uint32_t, 1);
+    *index = (uint32_t)rows.count;
+    vir_emitted_task task = emit_function(unit, func);
+    LLVMSetLinkage(task.function, LLVMInternalLinkage);
+    VIR_PUSH(scratch, rows,
+             LLVMConstStructInContext(unit->context, VIR_LLVM_ARGS(task.function, task.scratch_size), false));
+  }
+  export_constant(unit, unit->table, LLVMConstArray2(LLVMTypeOf(rows.items[0]), rows.items, rows.count));
+}
+
+static void need_tasks(const vir_module *module) {
+  VIR_EACH_FUNC(func, module) {
+    if (func->kind == VIR_KERNEL || func->kind == VIR_MODEL)
+      vir_fail_at(&module->source, func->loc, VIR_ERROR_TARGET,
+                  "%s '%s' is not a task yet\nnote: run '%s' first, or the whole 'pipeline'",
+                  vir_func_kind_name(func->kind), func->name,
+                  func->kind == VIR_KERNEL ? "split-barriers" : "lower-events");
+  }
 }
 
 void vir_unit_verify(vir_unit *unit) {
@@ -153,17 +195,14 @@ static void generate(vir_unit *unit) {
 void vir_unit_build(vir_unit *unit) {
   vir_need_cpu_target(unit->source->context, unit->target);
   vir_refuse_foreign(unit->source);
+  need_tasks(unit->source);
+  if ((unsigned)unit->format > VIR_LLVM_OBJECT)
+    vir_fail(unit->source->context, VIR_ERROR_USAGE, "%d is not a vir_llvm_format", (int)unit->format);
   VIR_EACH_FUNC(func, unit->source)
-    unit->is_huge |= func->kind == VIR_TASK && func->body->value_count > MOST_OPTIMIZED_VALUES;
+    if (unit->table ? vir_is_compiled(func) : func->kind == VIR_TASK)
+      unit->is_huge |= func->body->value_count > MOST_OPTIMIZED_VALUES;
   open_machine(unit);
-  VIR_EACH_FUNC(func, unit->source) {
-    if (func->kind == VIR_KERNEL)
-      vir_fail_at(&unit->source->source, func->loc, VIR_ERROR_TARGET,
-                  "kernel '%s' is not a task yet\nnote: run 'split-barriers' first, or the whole 'pipeline'",
-                  func->name);
-    if (func->kind == VIR_TASK)
-      emit_function(unit, func);
-  }
+  (unit->table ? emit_table : emit_tasks)(unit);
   vir_unit_verify(unit);
   if (!unit->is_huge)
     run_passes(unit);

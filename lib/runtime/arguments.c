@@ -26,25 +26,37 @@ static void check_scalar(const subject *s) {
     REFUSE(s, "is %u, but a bool must be 0 or 1", *first);
 }
 
-static void check_buffer(const subject *s) {
-  const vir_type *element = s->param->type;
+vir_argument_rule vir_argument_rule_of(const vir_param_info *param) {
+  const vir_type *type = param->type;
+  if (param->role == VIR_ROLE_SCALAR)
+    return (vir_argument_rule){vir_size_of(type, 1), vir_size_of(type, 1), 1};
+  bool is_bytes = type->kind == VIR_TYPE_OPAQUE || type->kind == VIR_TYPE_FORMAT;
+  vir_argument_rule rule = {vir_size_of(type, param->count), VIR_MAX_BUFFER_SIZE,
+                            is_bytes ? 1 : vir_size_of(vir_lane_type(type), 1)};
+  if (param->role == VIR_ROLE_OUT && param->count)
+    rule.most = rule.least;
+  else if (type->bits)
+    rule.most = VIR_MIN(rule.most, vir_size_of(type, VIR_MAX_ARRAY_LENGTH));
+  return rule;
+}
+
+static _Noreturn void refuse_size(const subject *s, vir_argument_rule rule) {
   size_t size = s->argument.size;
+  bool is_exact = s->param->role == VIR_ROLE_OUT && s->param->count;
   if (size > VIR_MAX_BUFFER_SIZE)
     REFUSE(s, "has %zu bytes; the limit is %zu", size, VIR_MAX_BUFFER_SIZE);
-
-  if (element->bits && size > vir_size_of(element, VIR_MAX_ARRAY_LENGTH))
+  if (size > rule.most && !is_exact)
     REFUSE(s, "has more than %u elements, the limit for a buffer", VIR_MAX_ARRAY_LENGTH);
+  REFUSE(s, "has %zu bytes, but %s[%u] needs %s %" PRIu64, size, s->param->type->name, s->param->count,
+         is_exact ? "exactly" : "at least", rule.least);
+}
 
-  uint64_t declared = vir_size_of(element, s->param->count);
-  bool is_exact = s->param->role == VIR_ROLE_OUT && s->param->count;
-  if (is_exact ? size != declared : size < declared)
-    REFUSE(s, "has %zu bytes, but %s[%u] needs %s %" PRIu64, size, element->name, s->param->count,
-           is_exact ? "exactly" : "at least", declared);
-
-  uint64_t alignment =
-      element->kind == VIR_TYPE_OPAQUE || element->kind == VIR_TYPE_FORMAT ? 1 : vir_size_of(vir_lane_type(element), 1);
-  if (size && (uintptr_t)s->argument.data % alignment)
-    REFUSE(s, "must be aligned to %" PRIu64 " bytes, as it holds %s", alignment, element->name);
+static void check_buffer(const subject *s) {
+  vir_argument_rule rule = vir_argument_rule_of(s->param);
+  if (s->argument.size < rule.least || s->argument.size > rule.most)
+    refuse_size(s, rule);
+  if (s->argument.size && (uintptr_t)s->argument.data % rule.alignment)
+    REFUSE(s, "must be aligned to %" PRIu64 " bytes, as it holds %s", rule.alignment, s->param->type->name);
 }
 
 static bool is_as_declared(const subject *s) {

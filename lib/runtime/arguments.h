@@ -5,6 +5,12 @@
 #include "ir/ir.h"
 #include "vir/run.h"
 
+/* What the bytes of an argument must be. */
+typedef struct vir_argument_rule {
+  uint64_t least, most, alignment;
+} vir_argument_rule;
+vir_argument_rule vir_argument_rule_of(const vir_param_info *param);
+
 /* Checks each argument on its own. An error is placed at `launch`, or at the parameter if that is NULL. */
 void vir_check_arguments(const vir_func *func, const vir_argument *arguments, const vir_value *launch);
 

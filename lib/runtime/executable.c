@@ -1,7 +1,7 @@
 #include "runtime/executable.h"
 
+#include "aot/spans.h"
 #include "ir/rewrite.h"
-#include "runtime/grid.h"
 #include "runtime/memory.h"
 #include "runtime/padding.h"
 
@@ -67,7 +67,8 @@ typedef struct invocation {
 
 static void default_grid(uint32_t grid[3], const invocation *call, const vir_func *kernel) {
   if (!call->grid) {
-    vir_infer_grid(grid, kernel, call->lanes);
+    uint32_t workgroup[] = {vir_nominal_size(kernel, 0), vir_nominal_size(kernel, 1), vir_nominal_size(kernel, 2)};
+    vir_infer_grid(grid, workgroup, call->lanes);
     return;
   }
   for (int axis = 0; axis < 3; axis++)
@@ -118,6 +119,17 @@ static void check_places(const vir_executable *e, const vir_argument *arguments)
   }
 }
 
+/* The lanes that an inferred grid covers. */
+static uint32_t lanes_for(const vir_executable *e, const vir_argument *arguments) {
+  uint32_t lanes = e->min_lanes;
+  for (size_t i = 0; i < e->entry->params.count; i++) {
+    const vir_param *param = &e->entry->params.items[i];
+    uint32_t length = vir_sizes_grid(param) ? vir_length_of(param->info.type, arguments[i].size) : 0;
+    lanes = VIR_MAX(lanes, length);
+  }
+  return lanes;
+}
+
 void vir_expand_call(const vir_call *call, const vir_launcher *launcher) {
   const vir_executable *e = call->executable;
   size_t given = call->arguments ? call->count : 0;
@@ -128,8 +140,7 @@ void vir_expand_call(const vir_call *call, const vir_launcher *launcher) {
   vir_check_arguments(e->entry, call->arguments, NULL);
   vir_check_overlap(e->entry, call->arguments, e->extents);
 
-  uint32_t longest = vir_longest_sizing_buffer(e->entry, call->arguments);
-  invocation running = {e, launcher, call->grid, VIR_MAX(longest, e->min_lanes)};
+  invocation running = {e, launcher, call->grid, lanes_for(e, call->arguments)};
   if (e->program)
     vir_interpret_program(e->program, call->arguments,
                           &(vir_host){launch_from_program, allocate_for_program, &running});

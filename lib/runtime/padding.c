@@ -3,14 +3,23 @@
 #include <string.h>
 
 static void note_padded(const vir_value *inst, void *data) {
-  vir_func *func = data;
+  bool *is_padded = data;
   if (inst->op == VIR_OP_PADDED && vir_buffer_root(inst)->op == VIR_OP_PARAM)
-    func->params.items[vir_buffer_root(inst)->imm].is_padded = true;
+    is_padded[vir_buffer_root(inst)->imm] = true;
+}
+
+const bool *vir_find_padded(const vir_func *func) {
+  bool *is_padded = VIR_NEW(&func->module->context->scratch, bool, func->params.count);
+  vir_walk(func->body->region, note_padded, is_padded);
+  return is_padded;
 }
 
 void vir_find_padded_params(vir_module *module) {
-  VIR_EACH_FUNC(func, module)
-    vir_walk(func->body->region, note_padded, func);
+  VIR_EACH_FUNC(func, module) {
+    const bool *is_padded = vir_find_padded(func);
+    for (size_t i = 0; i < func->params.count; i++)
+      func->params.items[i].is_padded = is_padded[i];
+  }
 }
 
 static bool needs_copy(const vir_launch *launch, size_t index) {

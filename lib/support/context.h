@@ -22,6 +22,22 @@ struct vir_context {
 /* Calls `work(data)`. Returns VIR_OK, or the status with which it failed. */
 vir_status vir_try(vir_context *context, void (*work)(void *data), void *data);
 
+/* For a public function, before its vir_try: returns VIR_ERROR_USAGE from it if an argument is NULL. The context may be
+ * NULL too, and then nobody is told. */
+#define VIR_NEED(context, argument)                                                                                    \
+  do {                                                                                                                 \
+    if (!(argument))                                                                                                   \
+      return vir_refuse_null(context, __func__, #argument);                                                            \
+  } while (0)
+/* The same for the place of a result, which it also sets to NULL. */
+#define VIR_NEED_OUT(context, out)                                                                                     \
+  do {                                                                                                                 \
+    VIR_NEED(context, out);                                                                                            \
+    *(out) = NULL;                                                                                                     \
+  } while (0)
+#define VIR_CONTEXT_OF(handle) ((handle) ? (handle)->context : NULL)
+vir_status vir_refuse_null(const vir_context *context, const char *function, const char *argument);
+
 /* Leaves the enclosing vir_try with an error that has been reported already. */
 _Noreturn void vir_unwind(vir_context *context, vir_status status);
 

@@ -1,6 +1,7 @@
 /* Renders errors and remarks, with the source line and a caret, and hands them to the context's handler. */
 #include "support/context.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* How much of a long line is shown on each side of the caret. */
@@ -62,6 +63,17 @@ void vir_fail(vir_context *context, vir_status status, const char *format, ...) 
   va_end(arguments);
   const char *rendered = vir_format(&context->scratch, "error: %s\n", message);
   report(context, status, &(vir_diagnostic){.message = message, .offset = -1, .rendered = rendered});
+}
+
+/* It leaves the context as it is, so any thread may call it. */
+vir_status vir_refuse_null(const vir_context *context, const char *function, const char *argument) {
+  char message[128];
+  char rendered[sizeof message + sizeof "error: \n"];
+  snprintf(message, sizeof message, "argument '%s' of %s is NULL", argument, function);
+  snprintf(rendered, sizeof rendered, "error: %s\n", message);
+  if (context && context->handler)
+    context->handler(&(vir_diagnostic){.message = message, .offset = -1, .rendered = rendered}, context->handler_data);
+  return VIR_ERROR_USAGE;
 }
 
 static vir_diagnostic locate(const vir_source *source, vir_loc loc, vir_text_place *cursor) {

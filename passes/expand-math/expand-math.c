@@ -48,6 +48,6 @@ static void run(vir_func *func, const vir_target *target) {
 const vir_pass vir_pass_expand_math = {
     .name = "expand-math",
     .summary = "Rewrites exp, log, sin and the other math functions into plain arithmetic",
-    .kinds = VIR_ON_DEVICE_CODE,
+    .kinds = VIR_ON_DEVICE_CODE | VIR_ON_PROGRAMS,
     .run = run,
 };

@@ -25,6 +25,9 @@ static const char help[] =
     "  --emit=FORM           vir (text, the default), llvm, asm, obj, spirv or spirv-text; all but vir\n"
     "                        run the pipeline after --passes\n"
     "  --reflection=FILE     with --emit=spirv, write as JSON what a host must know to run the module\n"
+    "  --header=FILE         with --emit=obj, asm or llvm, write a C header with a function for each\n"
+    "                        kernel and program; the two need neither LLVM nor libvir\n"
+    "  --prefix=NAME         start those functions' names with NAME_; by default the header's name\n"
     "  --list-passes         list the passes and stop\n"
     "  --print-after-all     print the module to standard error after each pass\n"
     "  --time-passes         print each pass's time to standard error\n"
@@ -37,7 +40,7 @@ static const char help[] =
     "examples:\n"
     "  vir-opt gelu.vir0                     show a wire program as text\n"
     "  vir-opt gelu.vir0 --passes=pipeline   show it lowered for this machine\n"
-    "  vir-opt gelu.vir0 --target=cpu:neoverse-n1 --emit=obj -o gelu.o\n"
+    "  vir-opt gelu.vir0 --target=cpu:neoverse-n1 --emit=obj -o gelu.o --header=gelu.h\n"
     "  vir-opt gelu.vir0 --target=vulkan1.3 --emit=spirv -o gelu.spv --reflection=gelu.json\n"
     "\n"
     "The status is 0 on success, 1 if the input is refused, and 2 for a wrong call.\n";
@@ -46,8 +49,8 @@ typedef enum form { FORM_VIR, FORM_LLVM, FORM_ASM, FORM_OBJ, FORM_SPIRV, FORM_SP
 static const char *const form_names[] = {"vir", "llvm", "asm", "obj", "spirv", "spirv-text"};
 
 typedef struct options {
-  const char *input, *output, *passes, *target, *reflection;
-  bytes reflected;
+  const char *input, *output, *passes, *target, *reflection, *header, *prefix;
+  bytes companion; /* The reflection or the header. */
   form form;
   bool needs_native_dots, prints_after_all, times_passes, splits_input, verifies_diagnostics;
 } options;
@@ -60,7 +63,20 @@ static _Noreturn void list_passes(void) {
 }
 
 static options parse_options(int argc, char **argv) {
-  enum { PASSES = 256, TARGET, NATIVE_DOTS, EMIT, REFLECTION, LIST, PRINT_AFTER_ALL, TIME, SPLIT, VERIFY };
+  enum {
+    PASSES = 256,
+    TARGET,
+    NATIVE_DOTS,
+    EMIT,
+    REFLECTION,
+    HEADER,
+    PREFIX,
+    LIST,
+    PRINT_AFTER_ALL,
+    TIME,
+    SPLIT,
+    VERIFY
+  };
   static const struct option known[] = {
       {"passes", required_argument, NULL, PASSES},
       {"target", required_argument, NULL, TARGET},
@@ -72,6 +88,8 @@ static options parse_options(int argc, char **argv) {
       {"split-input-file", no_argument, NULL, SPLIT},
       {"verify-diagnostics", no_argument, NULL, VERIFY},
       {"reflection", required_argument, NULL, REFLECTION},
+      {"header", required_argument, NULL, HEADER},
+      {"prefix", required_argument, NULL, PREFIX},
       TOOL_OPTIONS,
   };
   options o = {.output = "-", .passes = ""};
@@ -82,6 +100,8 @@ static options parse_options(int argc, char **argv) {
     case NATIVE_DOTS: o.needs_native_dots = true; break;
     case EMIT: o.form = (form)tool_choose("--emit", optarg, form_names, COUNT(form_names)); break;
     case REFLECTION: o.reflection = optarg; break;
+    case HEADER: o.header = optarg; break;
+    case PREFIX: o.prefix = optarg; break;
     case LIST: list_passes();
     case PRINT_AFTER_ALL: o.prints_after_all = true; break;
     case TIME: o.times_passes = true; break;
@@ -97,6 +117,12 @@ static options parse_options(int argc, char **argv) {
     tool_fail(EXIT_USAGE, "--split-input-file cannot join object files or SPIR-V modules");
   if (o.reflection && o.form < FORM_SPIRV)
     tool_fail(EXIT_USAGE, "--reflection needs --emit=spirv");
+  if (o.header && (o.form < FORM_LLVM || o.form > FORM_OBJ || o.splits_input))
+    tool_fail(EXIT_USAGE, "--header needs --emit=obj, asm or llvm, and one module");
+  if (o.prefix && !o.header)
+    tool_fail(EXIT_USAGE, "--prefix needs --header");
+  if (o.header && strcmp(o.header, o.output) == 0)
+    tool_fail(EXIT_USAGE, "the header and the code would both go to '%s'; name another file with -o", o.output);
   return o;
 }
 
@@ -139,10 +165,30 @@ static vir_status emit_spirv(vir_context *context, const vir_module *module, opt
   else
     bytes_append(spirv->words, size, output);
   if (status == VIR_OK && o->reflection)
-    status = vir_spirv_print_reflection(spirv, bytes_append, &o->reflected);
+    status = vir_spirv_print_reflection(spirv, bytes_append, &o->companion);
   vir_spirv_free(spirv);
   return status;
 }
+
+#ifdef VIR_WITH_LLVM
+static vir_status emit_code(const vir_module *module, options *o, const vir_target *target, bytes *output) {
+  static const vir_llvm_format formats[] = {
+      [FORM_LLVM] = VIR_LLVM_IR, [FORM_ASM] = VIR_LLVM_ASSEMBLY, [FORM_OBJ] = VIR_LLVM_OBJECT};
+  if (!o->header)
+    return vir_emit_llvm(module, target, formats[o->form], bytes_append, output);
+  const char *name = basename(o->header);
+  char *stem = tool_allocated(strndup(name, strcspn(name, ".")));
+  vir_library *library = NULL;
+  vir_status status = vir_emit_library(&library, module, target, formats[o->form], o->prefix ? o->prefix : stem);
+  if (status == VIR_OK) {
+    bytes_append(library->code, library->code_size, output);
+    bytes_append(library->header, strlen(library->header), &o->companion);
+  }
+  vir_library_free(library);
+  free(stem);
+  return status;
+}
+#endif
 
 static vir_status emit(vir_context *context, vir_module *module, options *o, const vir_pass_options *pass_options,
                        bytes *output) {
@@ -154,9 +200,7 @@ static vir_status emit(vir_context *context, vir_module *module, options *o, con
   if (o->form >= FORM_SPIRV)
     return emit_spirv(context, module, o, pass_options->target, output);
 #ifdef VIR_WITH_LLVM
-  static const vir_llvm_format formats[] = {
-      [FORM_LLVM] = VIR_LLVM_IR, [FORM_ASM] = VIR_LLVM_ASSEMBLY, [FORM_OBJ] = VIR_LLVM_OBJECT};
-  return vir_emit_llvm(module, pass_options->target, formats[o->form], bytes_append, output);
+  return emit_code(module, o, pass_options->target, output);
 #else
   tool_fail_without_llvm("an --emit of 'llvm', 'asm' or 'obj'");
 #endif
@@ -221,9 +265,9 @@ int main(int argc, char **argv) {
   bool is_well = o.splits_input ? process_parts(&o, input, &output) : process(&o, input, &output);
   if (is_well)
     write_file(o.output, output.data, output.size);
-  if (is_well && o.reflection)
-    write_file(o.reflection, o.reflected.data, o.reflected.size);
-  free(o.reflected.data);
+  if (is_well && (o.reflection || o.header))
+    write_file(o.header ? o.header : o.reflection, o.companion.data, o.companion.size);
+  free(o.companion.data);
   free(output.data);
   free(content.data);
   if (!is_well)

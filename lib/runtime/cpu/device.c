@@ -7,12 +7,7 @@
 #include "vir/llvm.h"
 
 #include <sched.h>
-#include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
-
-/* More even out uneven work and a late start; fewer keep each thread in its own memory. */
-enum { SPANS_PER_THREAD = 8 };
 
 typedef struct cpu_device {
   vir_device base;
@@ -22,49 +17,6 @@ typedef struct cpu_device {
   unsigned char *scratch;
   size_t scratch_size;
 } cpu_device;
-
-/* One launch. Each row of workgroups along x is cut into spans, and the threads take the spans in order. */
-typedef struct job {
-  const vir_launch *launch;
-  const vir_compiled_task *task;
-  unsigned char *scratch;
-  uint32_t span_length, spans_per_row;
-  uint64_t span_count;
-  _Atomic uint64_t next_span;
-  _Atomic uint64_t trap; /* The first: its number, and its address in the upper half. */
-} job;
-
-static uint64_t divide_up(uint64_t x, uint64_t y) { return x / y + (x % y != 0); }
-
-static void run_span(job *j, uint64_t index, void *scratch) {
-  const uint32_t *groups = j->launch->groups;
-  uint64_t row = index / j->spans_per_row;
-  uint64_t first = index % j->spans_per_row * j->span_length;
-  vir_span span = {.first = {(uint32_t)first, (uint32_t)(row % groups[1]), (uint32_t)(row / groups[1])},
-                   .end = (uint32_t)VIR_MIN(first + j->span_length, groups[0])};
-  memcpy(span.grid, j->launch->grid, sizeof span.grid);
-  uint64_t trap = j->task->run(j->launch->arguments, &span, scratch);
-  if (trap)
-    atomic_compare_exchange_strong(&j->trap, &(uint64_t){0}, trap | (uint64_t)span.trap_address << 32);
-}
-
-static void work(void *data, uint32_t thread) {
-  job *j = data;
-  for (uint64_t index = j->next_span++; index < j->span_count && !j->trap; index = j->next_span++)
-    run_span(j, index, j->scratch + thread * j->task->scratch_size);
-}
-
-/* Returns the number of threads that the spans can keep busy. */
-static uint32_t cut_spans(job *j, uint32_t threads) {
-  const uint32_t *groups = j->launch->groups;
-  uint32_t grain = j->launch->kernel->grain;
-  uint64_t rows = (uint64_t)groups[1] * groups[2];
-  uint64_t wanted_per_row = threads == 1 ? 1 : divide_up((uint64_t)threads * SPANS_PER_THREAD, rows);
-  j->span_length = (uint32_t)(divide_up(divide_up(groups[0], wanted_per_row), grain) * grain);
-  j->spans_per_row = (uint32_t)divide_up(groups[0], j->span_length);
-  j->span_count = rows * j->spans_per_row;
-  return (uint32_t)VIR_MIN(threads, j->span_count);
-}
 
 static unsigned char *reserve_scratch(cpu_device *cpu, size_t size) {
   size = VIR_MAX(size, VIR_SCRATCH_ALIGNMENT);
@@ -80,13 +32,13 @@ static unsigned char *reserve_scratch(cpu_device *cpu, size_t size) {
 
 static void launch(vir_device *device, void *code, const vir_launch *what) {
   cpu_device *cpu = (cpu_device *)device;
-  job j = {.launch = what, .task = vir_jit_find(code, what->kernel)};
-  uint32_t threads = cut_spans(&j, what->kernel->serial ? 1 : cpu->options.threads);
+  vir_job j = {vir_jit_find(code, what->kernel), what->arguments, what->grid, .groups = what->groups};
+  uint32_t threads = vir_cut_spans(&j, what->kernel->grain, what->kernel->serial ? 1 : cpu->options.threads);
   j.scratch = reserve_scratch(cpu, threads * j.task->scratch_size);
   if (threads == 1)
-    work(&j, 0);
+    vir_do_job_alone(&j);
   else
-    cpu->options.runner(work, &j, threads, cpu->options.data);
+    cpu->options.runner(vir_share_job, &j, threads, cpu->options.data);
   if (j.trap)
     vir_fail_numbered_trap(what->kernel, (uint32_t)j.trap, (uint32_t)(j.trap >> 32));
 }

@@ -8,11 +8,6 @@
 
 typedef struct vir_jit vir_jit;
 
-typedef struct vir_compiled_task {
-  vir_task_function run;
-  uint64_t scratch_size;
-} vir_compiled_task;
-
 /* Compiles a module that has been through the pipeline. *out is set before anything can fail; the caller frees it. */
 void vir_jit_compile(vir_jit **out, vir_module *module, const vir_target *target);
 void vir_jit_free(vir_jit *jit);

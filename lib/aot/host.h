@@ -1,0 +1,330 @@
+/* What stands in for libvir around code that is compiled ahead of time: it checks a call, and serves a program. It is C
+ * and C++, and needs no more than memset and memcpy where the caller gives it memory. */
+#ifndef VIR_AOT_HOST_H
+#define VIR_AOT_HOST_H
+
+#include "aot/call.h"
+#include "aot/spans.h"
+
+#if __STDC_HOSTED__
+#include <stdlib.h>
+#endif
+
+#define VIR_AOT_MAX_SIZE UINT32_C(0x7fffffff)  /* Bytes of a buffer. */
+#define VIR_AOT_MAX_LANES UINT32_C(0x80000000) /* Of a grid along an axis, and elements of a buffer. */
+#define VIR_AOT_FAILED UINT32_MAX              /* What a program returns if its host has failed. */
+
+typedef struct vir_aot_argument {
+  const void *data;
+  size_t size;
+} vir_aot_argument;
+
+typedef struct vir_aot_param {
+  const char *title; /* "argument 'x' of 'saxpy'" */
+  uint32_t least, most, alignment;
+  uint64_t bits;     /* Of a word, */
+  uint32_t per_word; /* and the elements in it. */
+  bool is_written, sizes_grid, is_padded;
+} vir_aot_param;
+
+/* The words around the address. */
+typedef struct vir_aot_trap {
+  const char *before, *after;
+} vir_aot_trap;
+
+typedef struct vir_aot_func {
+  const char *title; /* "the grid of 'saxpy'" */
+  const vir_aot_param *params;
+  uint32_t param_count;
+  const vir_aot_trap *traps;
+  bool is_program, is_serial;
+  uint32_t workgroup[3], max_grid[3], fused, grain, min_lanes;
+} vir_aot_func;
+
+/* It lies in front of its bytes. Blocks form a stack. */
+typedef struct vir_aot_block {
+  struct vir_aot_block *below;
+  void *memory;
+  uint32_t rank;
+} vir_aot_block;
+
+/* One call. A compiled program gets it in place of scratch memory, and knows only the two functions. */
+typedef struct vir_aot_host {
+  vir_aot_status (*launch)(struct vir_aot_host *host, uint32_t func, const vir_aot_argument *arguments,
+                           const uint32_t *grid);
+  vir_aot_status (*allocate)(struct vir_aot_host *host, uint32_t rank, uint32_t words, uint64_t bits,
+                             vir_aot_argument *out);
+  const vir_aot_func *funcs;
+  const vir_compiled_task *code;
+  vir_aot_call *call;
+  uint32_t lanes; /* That an inferred grid covers. */
+  vir_aot_block *top;
+  vir_aot_status status;
+  size_t said; /* The length of the message. */
+} vir_aot_host;
+
+/* Messages */
+
+static inline void vir_aot_say(vir_aot_host *host, const char *text) {
+  while (*text && host->said + 1 < sizeof host->call->message)
+    host->call->message[host->said++] = *text++;
+  host->call->message[host->said] = 0;
+}
+
+static inline void vir_aot_say_number(vir_aot_host *host, uint64_t number) {
+  char digits[sizeof "18446744073709551615"];
+  char *first = digits + sizeof digits - 1;
+  *first = 0;
+  do
+    *--first = (char)('0' + number % 10);
+  while (number /= 10);
+  vir_aot_say(host, first);
+}
+
+/* Says the subject, and then `text` with `a` and `b` in place of each '#'. */
+static inline vir_aot_status vir_aot_fail(vir_aot_host *host, vir_aot_status status, const char *subject,
+                                          const char *text, uint64_t a, uint64_t b) {
+  vir_aot_say(host, subject);
+  for (; *text; text++) {
+    char one[] = {*text, 0};
+    if (*text == '#') {
+      vir_aot_say_number(host, a);
+      a = b;
+    } else {
+      vir_aot_say(host, one);
+    }
+  }
+  return host->status = status;
+}
+
+static inline vir_aot_status vir_aot_refuse(vir_aot_host *host, const char *subject, const char *text, uint64_t a,
+                                            uint64_t b) {
+  return vir_aot_fail(host, VIR_AOT_ERROR_INPUT, subject, text, a, b);
+}
+
+static inline vir_aot_status vir_aot_trapped(vir_aot_host *host, const vir_aot_trap *trap, uint32_t address) {
+  vir_aot_fail(host, VIR_AOT_ERROR_TRAP, trap->before, "#", address, 0);
+  vir_aot_say(host, trap->after);
+  return host->status;
+}
+
+/* Memory */
+
+/* Gives bytes that may be anything, or NULL. */
+static inline unsigned char *vir_aot_push(vir_aot_host *host, uint32_t rank, size_t size) {
+  size_t room = sizeof(vir_aot_block) + VIR_SCRATCH_ALIGNMENT + size;
+  void *memory = NULL;
+  if (host->call->allocate)
+    memory = host->call->allocate(room, host->call->data);
+#if __STDC_HOSTED__
+  else
+    memory = malloc(room);
+#endif
+  if (!memory) {
+    vir_aot_fail(host, VIR_AOT_ERROR_MEMORY, "out of memory", " for # bytes", room, 0);
+    return NULL;
+  }
+  unsigned char *bytes = (unsigned char *)memory + sizeof(vir_aot_block);
+  bytes += VIR_SCRATCH_ALIGNMENT - (uintptr_t)bytes % VIR_SCRATCH_ALIGNMENT;
+  vir_aot_block block = {host->top, memory, rank};
+  host->top = (vir_aot_block *)(void *)bytes - 1;
+  *host->top = block;
+  return bytes;
+}
+
+/* Releases the blocks of this rank and above. */
+static inline void vir_aot_pop(vir_aot_host *host, uint32_t rank) {
+  while (host->top && host->top->rank >= rank) {
+    void *memory = host->top->memory;
+    host->top = host->top->below;
+    if (host->call->allocate && host->call->release)
+      host->call->release(memory, host->call->data);
+#if __STDC_HOSTED__
+    if (!host->call->allocate)
+      free(memory);
+#endif
+  }
+}
+
+/* The rank of an `alloc` is its place in the program's text. So if one of the same or a higher rank is still there, a
+ * loop has begun another turn, and that temporary has ended. */
+static inline vir_aot_status vir_aot_allocate(vir_aot_host *host, uint32_t rank, uint32_t words, uint64_t bits,
+                                              vir_aot_argument *out) {
+  vir_aot_pop(host, rank);
+  if (words && bits > (uint64_t)VIR_AOT_MAX_SIZE * 8 / words)
+    return vir_aot_refuse(host, "'alloc'", " asks for more than the limit of # bytes", VIR_AOT_MAX_SIZE, 0);
+  out->size = vir_parts_needed(words * bits, 8);
+  unsigned char *bytes = vir_aot_push(host, rank, out->size);
+  if (bytes)
+    out->data = __builtin_memset(bytes, 0, out->size);
+  return host->status;
+}
+
+/* Checks */
+
+static inline vir_aot_status vir_aot_check(vir_aot_host *host, const vir_aot_func *func,
+                                           const vir_aot_argument *arguments) {
+  for (uint32_t i = 0; i < func->param_count; i++) {
+    const vir_aot_param *param = &func->params[i];
+    size_t size = arguments[i].size;
+    if (size < param->least)
+      return vir_aot_refuse(host, param->title, " has # bytes, but needs #", size, param->least);
+    if (size > param->most)
+      return vir_aot_refuse(host, param->title, " has # bytes, but may have only #", size, param->most);
+    if (size && !arguments[i].data)
+      return vir_aot_refuse(host, param->title, " is NULL, but is said to have # bytes", size, 0);
+    if (size && (uintptr_t)arguments[i].data % param->alignment)
+      return vir_aot_refuse(host, param->title, " must be aligned to # bytes", param->alignment, 0);
+  }
+  return VIR_AOT_OK;
+}
+
+static inline bool vir_aot_starts_in(vir_aot_argument inner, vir_aot_argument outer) {
+  return inner.size && (uintptr_t)inner.data - (uintptr_t)outer.data < outer.size;
+}
+
+static inline vir_aot_status vir_aot_check_overlap(vir_aot_host *host, const vir_aot_func *func,
+                                                   const vir_aot_argument *arguments) {
+  for (uint32_t i = 0; i < func->param_count; i++) {
+    for (uint32_t j = 0; func->params[i].is_written && j < func->param_count; j++) {
+      if (i != j && (vir_aot_starts_in(arguments[i], arguments[j]) || vir_aot_starts_in(arguments[j], arguments[i]))) {
+        vir_aot_refuse(host, func->params[i].title, " is written, and overlaps ", 0, 0);
+        vir_aot_say(host, func->params[j].title);
+        return host->status;
+      }
+    }
+  }
+  return VIR_AOT_OK;
+}
+
+/* Launches */
+
+static inline uint32_t vir_aot_lanes(const vir_aot_func *func, const vir_aot_argument *arguments) {
+  uint64_t lanes = func->min_lanes;
+  for (uint32_t i = 0; i < func->param_count; i++) {
+    const vir_aot_param *param = &func->params[i];
+    uint64_t length = param->sizes_grid && param->bits ? arguments[i].size * 8 / param->bits * param->per_word : 0;
+    length = length < VIR_AOT_MAX_LANES ? length : VIR_AOT_MAX_LANES;
+    lanes = length > lanes ? length : lanes;
+  }
+  return (uint32_t)lanes;
+}
+
+static inline void vir_aot_default_grid(uint32_t grid[3], const vir_aot_host *host, const vir_aot_func *func) {
+  const uint32_t *given = host->call->grid;
+  for (int axis = 0; axis < 3; axis++)
+    grid[axis] = given[axis] ? given[axis] : 1;
+  if (!given[0] && !given[1] && !given[2])
+    vir_infer_grid(grid, func->workgroup, host->lanes);
+}
+
+static inline bool vir_aot_is_ragged(const vir_aot_param *param, vir_aot_argument argument) {
+  return param->is_padded && argument.size && ((uintptr_t)argument.data | argument.size) % 4;
+}
+
+/* The task takes whole, aligned words of some arguments. Gives them as they are, with copies where it must, or NULL. */
+static inline const vir_aot_argument *vir_aot_pad(vir_aot_host *host, const vir_aot_func *func,
+                                                  const vir_aot_argument *arguments) {
+  vir_aot_argument *copies = NULL;
+  for (uint32_t i = 0; i < func->param_count; i++) {
+    if (!vir_aot_is_ragged(&func->params[i], arguments[i]))
+      continue;
+    size_t size = func->param_count * sizeof *copies;
+    if (!copies && (copies = (vir_aot_argument *)(void *)vir_aot_push(host, UINT32_MAX, size)))
+      __builtin_memcpy(copies, arguments, size);
+    unsigned char *bytes = copies ? vir_aot_push(host, UINT32_MAX, arguments[i].size + 4) : NULL;
+    if (!bytes)
+      return NULL;
+    __builtin_memset(bytes + arguments[i].size, 0, 4);
+    copies[i].data = __builtin_memcpy(bytes, arguments[i].data, arguments[i].size);
+  }
+  return copies ? copies : arguments;
+}
+
+static inline void vir_aot_unpad(const vir_aot_func *func, const vir_aot_argument *arguments,
+                                 const vir_aot_argument *copies) {
+  for (uint32_t i = 0; i < func->param_count; i++)
+    if (func->params[i].is_written && copies[i].data != arguments[i].data)
+      __builtin_memcpy((void *)arguments[i].data, copies[i].data, copies[i].size);
+}
+
+static inline void vir_aot_do_job(vir_aot_host *host, const vir_aot_func *func, vir_job *job) {
+  const vir_aot_call *call = host->call;
+  uint32_t threads =
+      vir_cut_spans(job, func->grain, call->runner && call->threads && !func->is_serial ? call->threads : 1);
+  if (job->task->scratch_size && !(job->scratch = vir_aot_push(host, UINT32_MAX, threads * job->task->scratch_size)))
+    return;
+  if (threads > 1)
+    call->runner(vir_share_job, job, threads, call->data);
+  else
+    vir_do_job_alone(job);
+  if (job->trap)
+    vir_aot_trapped(host, &func->traps[(uint32_t)job->trap - 1], (uint32_t)(job->trap >> 32));
+}
+
+/* Runs a task, whose arguments are checked, on `given` or else on the caller's grid. */
+static inline vir_aot_status vir_aot_run_task(vir_aot_host *host, uint32_t index, const vir_aot_argument *arguments,
+                                              const uint32_t *given) {
+  const vir_aot_func *func = &host->funcs[index];
+  uint32_t usual[3];
+  uint32_t groups[3];
+  if (!given)
+    vir_aot_default_grid(usual, host, func);
+  const uint32_t *grid = given ? given : usual;
+  if (!grid[0] || !grid[1] || !grid[2])
+    return VIR_AOT_OK;
+  for (int axis = 0; axis < 3; axis++) {
+    uint64_t lanes = (uint64_t)grid[axis] * func->workgroup[axis];
+    if (lanes > VIR_AOT_MAX_LANES)
+      return vir_aot_refuse(host, func->title, " has # lanes along an axis; the limit is #", lanes, VIR_AOT_MAX_LANES);
+    groups[axis] = axis ? grid[axis] : (grid[0] - 1) / func->fused + 1;
+    if (func->max_grid[axis] && func->max_grid[axis] < groups[axis])
+      groups[axis] = func->max_grid[axis];
+  }
+  const vir_aot_argument *padded = vir_aot_pad(host, func, arguments);
+  vir_job job = {&host->code[index], padded, grid, groups, NULL, 0, 0, 0, 0, 0};
+  if (!host->status)
+    vir_aot_do_job(host, func, &job);
+  if (!host->status)
+    vir_aot_unpad(func, arguments, padded);
+  vir_aot_pop(host, UINT32_MAX);
+  return host->status;
+}
+
+static inline vir_aot_status vir_aot_launch(vir_aot_host *host, uint32_t func, const vir_aot_argument *arguments,
+                                            const uint32_t *grid) {
+  return vir_aot_check(host, &host->funcs[func], arguments) ? host->status
+                                                            : vir_aot_run_task(host, func, arguments, grid);
+}
+
+static inline vir_aot_status vir_aot_run_program(vir_aot_host *host, uint32_t index,
+                                                 const vir_aot_argument *arguments) {
+  vir_span span = {{0, 0, 0}, 0, {0, 0, 0}, 0};
+  uint32_t trap = host->code[index].run(arguments, &span, host);
+  if (trap && trap != VIR_AOT_FAILED)
+    vir_aot_trapped(host, &host->funcs[index].traps[trap - 1], span.trap_address);
+  vir_aot_pop(host, 0);
+  return host->status;
+}
+
+/* The bytes of `count` items, or as many as there can be. */
+static inline size_t vir_aot_size(size_t count, size_t size) {
+  return count > SIZE_MAX / size ? SIZE_MAX : count * size;
+}
+
+static inline vir_aot_status vir_aot_run(const vir_aot_func *funcs, const vir_compiled_task *code, uint32_t index,
+                                         const vir_aot_argument *arguments, vir_aot_call *call) {
+  vir_aot_call usual;
+  if (!call)
+    call = (vir_aot_call *)__builtin_memset(&usual, 0, sizeof usual);
+  call->message[0] = 0;
+  const vir_aot_func *func = &funcs[index];
+  vir_aot_host host = {vir_aot_launch, vir_aot_allocate, funcs, code, call, 0, NULL, VIR_AOT_OK, 0};
+  if (vir_aot_check(&host, func, arguments) || vir_aot_check_overlap(&host, func, arguments))
+    return host.status;
+  host.lanes = vir_aot_lanes(func, arguments);
+  return func->is_program ? vir_aot_run_program(&host, index, arguments)
+                          : vir_aot_run_task(&host, index, arguments, NULL);
+}
+
+#endif
