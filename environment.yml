@@ -23,5 +23,13 @@ dependencies:
   - zlib
   - python 3.12.*
   - numpy
+  - cffi
+  - iminuit
+  - gguf
+  - huggingface_hub
+  - ml_dtypes
+  - safetensors
+  - tokenizers
+  - tqdm
   - ruff
   - mypy
