@@ -69,6 +69,7 @@ def build_peer(folder: Path) -> Path:
     """$VIR_GGML may name another ggml than the one that is installed here, such as one for a GPU."""
     prefix = os.environ.get("VIR_GGML") or next(install_llama().parents[1].glob("lib/python*/site-packages"))
     libraries = [f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lggml", "-lggml-base", "-lm"]
+    libraries += ["-Wl,--allow-shlib-undefined"]  # The environment's linker does not see the system's C++ library.
     subprocess.run(["cc", "-O2", f"-I{prefix}/include", HERE / "ggml.c", *libraries, "-o", folder / "ggml"], check=True)
     return folder / "ggml"
 
