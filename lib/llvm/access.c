@@ -6,15 +6,28 @@ static unsigned alignment_of(const vir_emitter *e, const vir_value *buffer) {
   return vir_target_is_cpu(e->unit->target) ? 1 : (unsigned)vir_lane_type(buffer->type->element)->bits / 8;
 }
 
-/* An index in bounds is below 2^31. It extends by its sign, because x86's gathers do, and because a masked access may
- * start before the buffer. */
+/* Whether the index is another plus a literal, which could be the displacement of an address. */
+static bool is_displaced(const vir_value *index) {
+  return index->op == VIR_OP_ADD && index->type->lanes == 1 && vir_is_const(vir_arg(index, 1));
+}
+
+/* An index in bounds is below 2^31. So the 32-bit sum of x and a literal is also their true sum, if x is read with a
+ * sign where the literal is positive, and without one where that is negative. Many accesses then share one register. */
+static LLVMValueRef wide_index(const vir_emitter *e, const vir_value *index) {
+  LLVMTypeRef wide = vir_llvm_type(e, &vir_u64);
+  if (!is_displaced(index))
+    return LLVMBuildZExt(e->builder, vir_llvm_value(e, index), wide, "");
+  int32_t literal = (int32_t)vir_arg(index, 1)->imm;
+  LLVMValueRef rest = LLVMBuildIntCast2(e->builder, vir_llvm_arg(e, index, 0), wide, literal >= 0, "");
+  return LLVMBuildAdd(e->builder, rest, vir_llvm_const(e, &vir_u64, (uint64_t)literal), "");
+}
+
+/* The index of a masked access extends by its sign, as in x86's gathers, and as it may start before the buffer. */
 static LLVMValueRef address(const vir_emitter *e, const vir_value *inst, bool is_masked) {
   const vir_type *element = vir_arg(inst, 0)->type->element;
   /* LLVM pads a vector to a power of two. */
   LLVMTypeRef packed = LLVMArrayType2(vir_llvm_type(e, vir_lane_type(element)), element->lanes);
-  LLVMValueRef index = vir_llvm_arg(e, inst, 1);
-  if (!is_masked && vir_arg(inst, 1)->type->lanes == 1)
-    index = LLVMBuildZExt(e->builder, index, vir_llvm_type(e, &vir_u64), "");
+  LLVMValueRef index = is_masked ? vir_llvm_arg(e, inst, 1) : wide_index(e, vir_arg(inst, 1));
   return LLVMBuildGEP2(e->builder, element->lanes > 1 ? packed : vir_llvm_type(e, element), vir_llvm_arg(e, inst, 0),
                        &index, 1, "");
 }
@@ -76,7 +89,7 @@ static LLVMValueRef atomic(const vir_emitter *e, const vir_value *inst) {
 /* It cannot fault, so it needs no bounds. */
 LLVMValueRef vir_emit_prefetch(const vir_emitter *e, const vir_value *inst) {
   enum { FOR_READING = 0, INTO_ALL_LEVELS = 3, OF_DATA = 1 };
-  LLVMValueRef index = LLVMBuildZExt(e->builder, vir_llvm_arg(e, inst, 1), vir_llvm_type(e, &vir_u64), "");
+  LLVMValueRef index = wide_index(e, vir_arg(inst, 1));
   LLVMValueRef offset =
       LLVMBuildMul(e->builder, index, vir_llvm_const(e, &vir_u64, vir_arg(inst, 0)->type->element->bits / 8), "");
   LLVMValueRef pointer = LLVMBuildGEP2(e->builder, vir_llvm_type(e, &vir_u8), vir_llvm_arg(e, inst, 0), &offset, 1, "");

@@ -107,10 +107,14 @@ static void lookup_operands(const vir_emitter *e, const vir_value *inst, LLVMVal
   args[0] = LLVMConstVector(words, lanes);
 }
 
+/* The fence keeps LLVM from turning chains of sums into trees, for which a tile of a matmul leaves no registers. */
 static LLVMValueRef add_halves(const vir_emitter *e, LLVMValueRef *args, uint32_t lanes) {
   LLVMTypeRef halves = LLVMVectorType(vir_llvm_type(e, &vir_u16), 2 * lanes);
+  LLVMTypeRef floats = LLVMVectorType(vir_llvm_type(e, &vir_f32), lanes);
   LLVMValueRef first = LLVMBuildBitCast(e->builder, args[0], halves, "");
   LLVMValueRef sum = LLVMBuildAdd(e->builder, first, LLVMBuildBitCast(e->builder, args[1], halves, ""), "");
+  sum = vir_llvm_call(e, "llvm.arithmetic.fence", floats, NULL,
+                      VIR_LLVM_ARGS(LLVMBuildBitCast(e->builder, sum, floats, "")));
   return LLVMBuildBitCast(e->builder, sum, LLVMTypeOf(args[0]), "");
 }
 
