@@ -27,6 +27,11 @@ VIR_API uint64_t vir_format_get_size(const vir_type *format, uint32_t rows, uint
 VIR_API vir_status vir_quantize(const vir_weights *out, vir_context *context, const float *values);
 VIR_API vir_status vir_dequantize(float *values, vir_context *context, const vir_weights *weights);
 
+/* Copies the `count` rows of `from` that `rows` lists, to those of `out` from `first` on. In a format with several
+ * planes, a row is not in one piece. The matrices have the same format and columns, and do not overlap. */
+VIR_API vir_status vir_copy_rows(const vir_weights *out, uint32_t first, vir_context *context, const vir_weights *from,
+                                 const uint32_t *rows, size_t count);
+
 /* Writes the weights in the layout that `matmul` takes on the target, or on the host if that is NULL. All CPUs share
  * one layout, and all GPUs another. Nothing is written on an error. */
 VIR_API vir_status vir_repack(vir_context *context, const vir_weights *weights, const vir_target *target,

@@ -105,3 +105,34 @@ vir_status vir_repack(vir_context *context, const vir_weights *weights, const vi
                       void *data) {
   return vir_try(context, repack, &(conversion){context, weights, NULL, target, write, data});
 }
+
+typedef struct row_copy {
+  conversion to, from;
+  uint32_t first;
+  const uint32_t *rows;
+  size_t count;
+} row_copy;
+
+static void copy_rows(void *data) {
+  const row_copy *c = data;
+  vir_context *context = c->to.context;
+  vir_blocks to = checked_blocks(&c->to, true);
+  vir_blocks from = checked_blocks(&c->from, true);
+  if (to.format != from.format || to.columns != from.columns)
+    vir_fail(context, VIR_ERROR_USAGE, "rows are copied only between weights of one format, with the same columns");
+  if (c->count > to.rows || c->first > to.rows - c->count)
+    vir_fail(context, VIR_ERROR_USAGE, "%zu rows from row %u on do not fit in %u", c->count, c->first, to.rows);
+  if (c->count && !c->rows)
+    vir_fail(context, VIR_ERROR_USAGE, "the list of rows is NULL");
+  for (size_t i = 0; i < c->count; i++)
+    if (c->rows[i] >= from.rows)
+      vir_fail(context, VIR_ERROR_USAGE, "there is no row %u among %u", c->rows[i], from.rows);
+  for (uint32_t i = 0; i < c->count; i++)
+    vir_copy_row(&to, c->first + i, &from, c->rows[i]);
+}
+
+vir_status vir_copy_rows(const vir_weights *out, uint32_t first, vir_context *context, const vir_weights *from,
+                         const uint32_t *rows, size_t count) {
+  row_copy copy = {{context, .weights = out}, {context, .weights = from}, first, rows, count};
+  return vir_try(context, copy_rows, &copy);
+}

@@ -21,6 +21,14 @@ static void move_block(const vir_blocks *matrix, uint32_t row, uint32_t block, u
   }
 }
 
+void vir_copy_row(const vir_blocks *to, uint32_t to_row, const vir_blocks *from, uint32_t from_row) {
+  unsigned char bytes[VIR_MAX_BLOCK_SIZE];
+  for (uint32_t block = 0; block < vir_blocks_in(to->format, to->columns); block++) {
+    move_block(from, from_row, block, bytes, false);
+    move_block(to, to_row, block, bytes, true);
+  }
+}
+
 void vir_read_block(const vir_blocks *matrix, uint32_t row, uint32_t block, vir_items *items) {
   const vir_block_format *format = matrix->format;
   unsigned char bytes[VIR_MAX_BLOCK_SIZE];

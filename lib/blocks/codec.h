@@ -20,6 +20,9 @@ static inline uint32_t *vir_items_of(vir_items *items, const vir_block_format *f
   return items->of[field - format->fields];
 }
 
+/* Between two matrices with the same format and columns. */
+void vir_copy_row(const vir_blocks *to, uint32_t to_row, const vir_blocks *from, uint32_t from_row);
+
 void vir_read_block(const vir_blocks *matrix, uint32_t row, uint32_t block, vir_items *items);
 /* The bits that no field has become zeros. */
 void vir_write_block(const vir_blocks *matrix, uint32_t row, uint32_t block, vir_items *items);
