@@ -1,0 +1,10 @@
+# RUN: %python %root/examples/fit.py --events 100000 | %python %s
+"""The example's fit finds the couplings that its events were drawn with."""
+
+import re
+import sys
+
+output = sys.stdin.read()
+rows = [tuple(map(float, row)) for row in re.findall(r"true +(\S+), fitted +(\S+) \+- (\S+)", output)]
+assert "converged" in output and len(rows) == 12, output
+assert all(abs(truth - value) < 4 * error < 1.5 for truth, value, error in rows), output
