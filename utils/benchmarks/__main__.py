@@ -8,10 +8,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from . import amplitudes, chart, matmul, packed, spirv, wire
+from . import amplitudes, chart, llm, matmul, packed, spirv, wire
 from .harness import Measurement, Settings, WrongResultError
 
-SUITES = {"wire": wire, "packed": packed, "spirv": spirv, "amplitudes": amplitudes, "matmul": matmul}
+SUITES = {"wire": wire, "packed": packed, "spirv": spirv, "amplitudes": amplitudes, "matmul": matmul, "llm": llm}
 
 
 def print_table(measurements: list[Measurement]) -> None:

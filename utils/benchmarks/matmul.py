@@ -78,21 +78,27 @@ def vir_quant(format_: Path, *arguments: str | Path) -> list[str | Path]:
     return [ROOT / "build/bin/vir-quant", format_, f"--columns={COLUMNS}", *arguments]
 
 
-def make_cases(format_: Path, settings: Settings, folder: Path) -> Iterator[Case]:
-    """The rows repeat, which keeps the quantizing and the check quick."""
-    random = np.random.default_rng(0)
-    values, blocks = folder / "values.npy", folder / "blocks.npy"
-    np.save(values, random.standard_normal((DISTINCT_ROWS, COLUMNS), np.float32) / math.sqrt(COLUMNS))
+def quantize(format_: Path, matrix: NDArray[np.float32], values: Path, blocks: Path) -> NDArray[np.uint8]:
+    np.save(values, matrix)
     subprocess.run(vir_quant(format_, "quantize", values, "-o", blocks), stdout=subprocess.DEVNULL, check=True)
-    subprocess.run(vir_quant(format_, "dequantize", blocks, "-o", values), check=True)
-    some_blocks, weights = np.load(blocks), np.load(values)
+    return np.asarray(np.load(blocks))
+
+
+def make_cases(format_: Path, settings: Settings, folder: Path) -> Iterator[Case]:
+    """The rows repeat, which keeps the check quick."""
+    random = np.random.default_rng(0)
+    some = random.standard_normal((DISTINCT_ROWS, COLUMNS), np.float32) / math.sqrt(COLUMNS)
+    values, blocks = folder / "values.npy", folder / "blocks.npy"
     batches = BATCHES[: 2 if settings.is_quick else None] if format_ in GGML_FORMATS else BATCHES[:1]
     for rows in ROWS[: 1 if settings.is_quick else None]:
+        all_blocks = quantize(format_, np.tile(some, (rows // DISTINCT_ROWS, 1)), values, blocks)
+        quantize(format_, some, values, blocks)
+        subprocess.run(vir_quant(format_, "dequantize", blocks, "-o", values), check=True)
+        weights = np.load(values)
         for batch in batches:
             x = random.standard_normal((batch, COLUMNS), np.float32)
-            repeats = rows // DISTINCT_ROWS
             products = np.einsum("ik,rk->ir", x, weights)  # Unlike BLAS, it leaves no thread spinning.
-            yield Case(format_, np.tile(some_blocks, (repeats, 1)), x, np.tile(products, repeats))
+            yield Case(format_, all_blocks, x, np.tile(products, rows // DISTINCT_ROWS))
 
 
 def run_vir(case: Case, settings: Settings, folder: Path) -> dict[str, Timing]:
