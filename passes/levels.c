@@ -43,7 +43,9 @@ vir_value *vir_build_level(const vir_item_source *source, const vir_factor *fact
   level = vir_convert(b, level, &vir_f32);
   if (factor->zero != 0)
     level = vir_sub(b, level, vir_const_float(b, &vir_f32, factor->zero));
-  return factor->is_power ? power_of_two(b, level) : level;
+  if (factor->is_power)
+    level = power_of_two(b, level);
+  return factor->multiplier == 0 ? level : vir_mul(b, level, vir_const_float(b, &vir_f32, factor->multiplier));
 }
 
 vir_value *vir_build_product(const vir_item_source *source, const vir_product *product) {

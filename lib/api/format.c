@@ -82,6 +82,8 @@ static void dequantize(void *data) {
 static void repack(void *data) {
   const conversion *c = data;
   vir_blocks blocks = checked_blocks(c, true);
+  if (!c->write)
+    vir_fail(c->context, VIR_ERROR_USAGE, "the writer of repacked weights is NULL");
   const vir_packing *packing = vir_plan_packing(c->context, blocks.format, vir_packing_run(c->target));
   uint64_t size = vir_repacked_size(packing, blocks.rows, blocks.columns);
   if (size > VIR_MAX_BUFFER_SIZE)

@@ -65,41 +65,57 @@ static float number_of(const vir_field *field, uint32_t bits) {
 
 float vir_level_of(const vir_factor *factor, uint32_t bits) {
   float level = (factor->table ? factor->table[bits] : number_of(factor->field, bits)) - factor->zero;
-  return factor->is_power ? exp2f(level) : level;
+  return (factor->is_power ? exp2f(level) : level) * vir_multiplier_of(factor);
 }
 
-static uint32_t item_at(const vir_block_format *format, vir_items *items, const vir_field *field, uint32_t index) {
-  return vir_items_of(items, format, field)[index / vir_group_of(format, field)];
+void vir_list_levels(const vir_block_format *format, float levels[VIR_MAX_CODES]) {
+  for (uint32_t code = 0; code < 1U << format->code.field->width; code++)
+    levels[code] = vir_level_of(&format->code, code);
 }
 
-float vir_product_at(const vir_block_format *format, vir_items *items, const vir_product *product, uint32_t index) {
-  float result = 1;
-  for (const vir_factor *factor = product->factors; factor < product->factors + product->count; factor++)
-    result *= vir_level_of(factor, item_at(format, items, factor->field, index));
-  return result;
+void vir_spread_product(const vir_block_format *format, vir_items *items, const vir_product *product, float *spread) {
+  for (uint32_t i = 0; i < format->values; i++)
+    spread[i] = 1;
+  for (const vir_factor *factor = product->factors; factor < product->factors + product->count; factor++) {
+    uint32_t group = vir_group_of(format, factor->field);
+    for (uint32_t item = 0; item < factor->field->count; item++) {
+      float level = vir_level_of(factor, vir_items_of(items, format, factor->field)[item]);
+      for (uint32_t i = item * group; i < (item + 1) * group; i++)
+        spread[i] *= level;
+    }
+  }
 }
 
-float vir_zero_at(const vir_block_format *format, vir_items *items, uint32_t index) {
-  const vir_field *zero = format->code.zero_field;
-  return zero ? number_of(zero, item_at(format, items, zero, index)) : 0;
+void vir_spread_terms(const vir_block_format *format, vir_items *items, vir_terms *terms) {
+  memset(terms->zeros, 0, format->values * sizeof(float));
+  vir_spread_product(format, items, &format->scale, terms->scales);
+  if (format->code.zero_field)
+    vir_spread_product(format, items, &(vir_product){{{.field = format->code.zero_field}}, 1}, terms->zeros);
+  vir_spread_product(format, items, &format->offset, terms->offsets);
 }
 
-float vir_value_at(const vir_block_format *format, vir_items *items, uint32_t index, float level) {
-  float value = vir_product_at(format, items, &format->scale, index) * (level - vir_zero_at(format, items, index));
-  if (!format->offset.count)
-    return value;
-  float offset = vir_product_at(format, items, &format->offset, index);
-  return format->subtracts_offset ? value - offset : value + offset;
+void vir_decode_block(const vir_block_format *format, vir_items *items, const float *levels, uint32_t count,
+                      float *values) {
+  vir_terms terms;
+  vir_spread_terms(format, items, &terms);
+  const uint32_t *codes = vir_items_of(items, format, format->code.field);
+  for (uint32_t i = 0; i < count; i++)
+    values[i] = terms.scales[i] * (levels[codes[i]] - terms.zeros[i]);
+  for (uint32_t i = 0; format->offset.count && i < count; i++)
+    values[i] = format->subtracts_offset ? values[i] - terms.offsets[i] : values[i] + terms.offsets[i];
 }
 
 void vir_dequantize_blocks(vir_context *context, const vir_blocks *matrix, float *values) {
   const vir_block_format *format = matrix->format;
   vir_items *items = VIR_NEW(&context->scratch, vir_items, 1);
+  float levels[VIR_MAX_CODES];
+  vir_list_levels(format, levels);
   for (uint32_t row = 0; row < matrix->rows; row++) {
-    for (uint32_t column = 0; column < matrix->columns; column++) {
-      if (column % format->values == 0)
-        vir_read_block(matrix, row, column / format->values, items);
-      *values++ = vir_decoded_at(format, items, column % format->values);
+    for (uint32_t block = 0; block < vir_blocks_in(format, matrix->columns); block++) {
+      uint32_t count = vir_values_in_block(format, matrix->columns, block);
+      vir_read_block(matrix, row, block, items);
+      vir_decode_block(format, items, levels, count, values);
+      values += count;
     }
   }
 }

@@ -29,16 +29,21 @@ void vir_write_block(const vir_blocks *matrix, uint32_t row, uint32_t block, vir
 
 /* The number that an item of the factor's field stands for, with no zero from another field. */
 float vir_level_of(const vir_factor *factor, uint32_t bits);
-/* These three are for the value at `index` in the block. A product of no factors is 1. */
-float vir_product_at(const vir_block_format *format, vir_items *items, const vir_product *product, uint32_t index);
-float vir_zero_at(const vir_block_format *format, vir_items *items, uint32_t index);
-/* `level` is that of its code. */
-float vir_value_at(const vir_block_format *format, vir_items *items, uint32_t index, float level);
+/* That of each code. */
+void vir_list_levels(const vir_block_format *format, float levels[VIR_MAX_CODES]);
 
-static inline float vir_decoded_at(const vir_block_format *format, vir_items *items, uint32_t index) {
-  return vir_value_at(format, items, index,
-                      vir_level_of(&format->code, vir_items_of(items, format, format->code.field)[index]));
-}
+/* The product for each value of the block. One of no factors is 1. */
+void vir_spread_product(const vir_block_format *format, vir_items *items, const vir_product *product, float *spread);
+
+/* What each value of a block is made of, beside its code. */
+typedef struct vir_terms {
+  float scales[VIR_MAX_BLOCK_VALUES], zeros[VIR_MAX_BLOCK_VALUES], offsets[VIR_MAX_BLOCK_VALUES];
+} vir_terms;
+void vir_spread_terms(const vir_block_format *format, vir_items *items, vir_terms *terms);
+
+/* The first `count` values of the block, if its codes stand for `levels`. */
+void vir_decode_block(const vir_block_format *format, vir_items *items, const float *levels, uint32_t count,
+                      float *values);
 
 /* `values` has a row of matrix->columns for each of its rows. */
 void vir_dequantize_blocks(vir_context *context, const vir_blocks *matrix, float *values);

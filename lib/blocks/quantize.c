@@ -1,7 +1,7 @@
 /* Picks the items of a block from its values, by a rounding rule that follows from the declaration. There is no search.
  *
- * Each run of values that shares the finest scale gets the scale and the offset that its extremes ask for. Those are
- * rounded to what the fields can hold, and then each value to a code. */
+ * The offsets come first, then the scales, then the zero points, and last the codes. Each item gets what the extremes
+ * of the values that it serves ask for, given those before it, and that is rounded to what its field can hold. */
 #include "blocks/codec.h"
 #include "ir/number.h"
 
@@ -10,25 +10,26 @@
 
 typedef struct quantizer {
   const vir_block_format *format;
-  uint32_t runs, length; /* Of a block. */
-  float lowest, highest; /* Levels of the code. */
   float levels[VIR_MAX_CODES];
-  float scales[VIR_MAX_BLOCK_VALUES], offsets[VIR_MAX_BLOCK_VALUES]; /* By run: as they are wanted. */
+  float lowest, highest; /* Of those that are finite. */
+  bool scale_has_sign, offset_has_sign;
+
   float values[VIR_MAX_BLOCK_VALUES];
+  vir_terms terms; /* With which the codes are rounded. The offsets are those to add. */
   vir_items items;
 } quantizer;
 
 static const vir_factor *finest(const vir_product *product) { return &product->factors[product->count - 1]; }
-static bool is_plain_integer(const vir_factor *factor) { return !factor->table && !factor->field->small_float; }
+static bool is_integer(const vir_factor *f) { return !f->table && !f->field->small_float && !f->is_power; }
 static bool is_power(const vir_factor *factor) { return factor->is_power || factor->field->small_float == &vir_e8m0; }
 static uint32_t mask_of(const vir_field *field) { return UINT32_MAX >> (32 - field->width); }
-static double least_integer(const vir_field *field) { return field->is_signed ? -ldexp(1, (int)field->width - 1) : 0; }
 
 /* Rounding to what a factor can hold */
 
 static uint32_t clamped_bits(const vir_field *field, double whole) {
-  double least = least_integer(field);
-  return (uint32_t)(int64_t)fmin(fmax(whole, least), least + mask_of(field)) & mask_of(field);
+  double least = field->is_signed ? -(double)(mask_of(field) / 2) - 1 : 0;
+  double most = least + mask_of(field);
+  return (uint32_t)(int64_t)(whole > least ? VIR_MIN(whole, most) : least) & mask_of(field);
 }
 
 /* The lowest code among those whose level times `scale` is nearest to x. */
@@ -43,24 +44,44 @@ static uint32_t search(const float *levels, uint32_t count, float scale, float x
   return best;
 }
 
-static uint32_t nearest_bits(const vir_factor *factor, float x) {
+static uint32_t nearest_bits(const vir_factor *factor, float level) {
   const vir_field *field = factor->field;
+  float x = level / vir_multiplier_of(factor);
   if (factor->table)
     return search(factor->table, mask_of(field) + 1, 1, x + factor->zero);
   if (!field->small_float)
     return clamped_bits(field, roundf((factor->is_power ? log2f(x) : x) + factor->zero));
   double greatest = vir_greatest_float(field->small_float);
   double least = is_power(factor) ? vir_float_value(field->small_float, 0) : -greatest;
-  return (uint32_t)vir_float_bits(field->small_float, fmin(fmax(x + factor->zero, least), greatest));
+  x = factor->zero == 0 ? x : x + factor->zero; /* Which keeps a -0. */
+  return (uint32_t)vir_float_bits(field->small_float, fmin(fmax(x, least), greatest));
 }
 
-static float nearest_level(const vir_factor *factor, float x) { return vir_level_of(factor, nearest_bits(factor, x)); }
+typedef struct range {
+  float least, most;
+} range;
+
+static range widened(range r, float x) { return (range){x < r.least ? x : r.least, x > r.most ? x : r.most}; }
+
+/* Of those that are finite. */
+static range range_of(const float *values, uint32_t count) {
+  range r = {INFINITY, -INFINITY};
+  for (uint32_t i = 0; i < count; i++)
+    r = isfinite(values[i]) ? widened(r, values[i]) : r;
+  return r;
+}
+
+/* The least level of a factor, and the greatest. */
+static range reach_of(const vir_factor *factor) {
+  range items = factor->table ? range_of(factor->table, mask_of(factor->field) + 1) : (range){-0x1p40F, 0x1p40F};
+  float multiplier = vir_multiplier_of(factor);
+  return (range){vir_level_of(factor, nearest_bits(factor, (items.least - factor->zero) * multiplier)),
+                 vir_level_of(factor, nearest_bits(factor, (items.most - factor->zero) * multiplier))};
+}
 
 static bool has_sign(const vir_product *product) {
-  bool any = false;
-  for (const vir_factor *factor = product->factors; factor < product->factors + product->count; factor++)
-    any |= !is_power(factor) && nearest_level(factor, -0x1p40F) < 0;
-  return any;
+  return (product->count > 0 && reach_of(product->factors).least < 0) ||
+         (product->count > 1 && reach_of(finest(product)).least < 0);
 }
 
 /* The first of the greatest magnitude. */
@@ -71,157 +92,176 @@ static float peak_of(const float *values, uint32_t count) {
   return peak;
 }
 
-/* The coarse factor that lets the fine one reach `peak`. A power of two is rounded up, so that it does. */
+/* Storing a scale or an offset */
+
+/* A power of two is rounded up, as the nearest one could leave much of the range out of reach. */
+static float at_least(const vir_factor *factor, float level) {
+  float multiplier = vir_multiplier_of(factor);
+  return is_power(factor) ? multiplier * exp2f(ceilf(log2f(level / multiplier))) : level;
+}
+
+/* The coarse factor that lets the fine one reach `peak`. */
 static uint32_t coarse_bits(const vir_factor *coarse, const vir_factor *fine, float peak) {
-  float most = nearest_level(fine, 0x1p40F);
-  float least = nearest_level(fine, -0x1p40F);
-  bool takes_sign = has_sign(&(vir_product){{*coarse}, 1});
-  float reach = takes_sign && -least > most ? least : fminf(most, least < 0 ? -least : most);
-  float wanted = (takes_sign ? peak : fabsf(peak)) / (fine->field->width > 8 && fine->field->small_float ? 1 : reach);
-  return nearest_bits(coarse, is_power(coarse) ? exp2f(ceilf(log2f(wanted))) : wanted);
+  range r = reach_of(fine);
+  bool takes_sign = reach_of(coarse).least < 0;
+  float reach = takes_sign && -r.least > r.most ? r.least : fminf(r.most, r.least < 0 ? -r.least : r.most);
+  bool spans_all = is_power(fine) || (fine->field->small_float && fine->field->width > 8);
+  float wanted = (takes_sign ? peak : fabsf(peak)) / (spans_all ? fminf(reach, 1) : reach);
+  return nearest_bits(coarse, at_least(coarse, wanted));
 }
 
-static void store_product(quantizer *q, const vir_product *product, const float *wanted) {
-  const vir_factor *fine = finest(product);
-  const vir_factor *coarse = product->count > 1 ? product->factors : NULL;
-  uint32_t runs = coarse ? q->runs / coarse->field->count : q->runs; /* That share a coarse factor. */
-  for (uint32_t first = 0; first < q->runs; first += runs) {
-    float unit = 1;
-    if (coarse) {
-      uint32_t bits = coarse_bits(coarse, fine, peak_of(wanted + first, runs));
-      vir_items_of(&q->items, q->format, coarse->field)[first / runs] = bits;
-      unit = vir_level_of(coarse, bits);
-    }
-    for (uint32_t run = first; run < first + runs; run++)
-      vir_items_of(&q->items, q->format, fine->field)[run] = nearest_bits(fine, unit == 0 ? 0 : wanted[run] / unit);
-  }
+/* ggml rounds codes with the scale and the offset as it wanted them, and not as they are stored. For one wide float
+ * that hardly matters, so its bytes are matched there. */
+static bool keeps_wanted(const quantizer *q, const vir_product *product) {
+  const vir_type *type = product->factors[0].field->small_float;
+  return product->count == 1 && (type == &vir_f16 || type == &vir_f32) && is_integer(&q->format->code);
 }
 
-/* Scales and offsets */
-
-static float scale_for_peak(const quantizer *q, float peak) {
+/* `spread` has what is wanted for each value, and gets what the codes are to be rounded with. */
+static void store_product(quantizer *q, const vir_product *product, float *spread) {
   const vir_block_format *format = q->format;
+  const vir_factor *coarse = product->count > 1 ? product->factors : NULL;
+  const vir_factor *fine = finest(product);
+  for (uint32_t item = 0; coarse && item < coarse->field->count; item++) {
+    uint32_t group = vir_group_of(format, coarse->field);
+    vir_items_of(&q->items, format, coarse->field)[item] =
+        coarse_bits(coarse, fine, peak_of(spread + (size_t)item * group, group));
+  }
+  float units[VIR_MAX_BLOCK_VALUES];
+  vir_spread_product(format, &q->items, &(vir_product){{product->factors[0]}, product->count - 1}, units);
+  for (uint32_t item = 0, first = 0; first < format->values; item++, first += vir_group_of(format, fine->field))
+    vir_items_of(&q->items, format, fine->field)[item] =
+        nearest_bits(fine, units[first] == 0 ? 0 : spread[first] / units[first]);
+  if (!keeps_wanted(q, product))
+    vir_spread_product(format, &q->items, product, spread);
+}
+
+/* What an item asks for. It serves `count` values from `first` on. */
+typedef float (*rule)(const quantizer *q, uint32_t first, uint32_t count);
+
+static void fit_product(quantizer *q, const vir_product *product, rule wanted, float *spread) {
+  uint32_t group = vir_group_of(q->format, finest(product)->field);
+  for (uint32_t first = 0; first < q->format->values; first += group) {
+    float level = wanted(q, first, group);
+    for (uint32_t i = first; i < first + group; i++)
+      spread[i] = level;
+  }
+  store_product(q, product, spread);
+}
+
+/* The rules */
+
+/* An offset that cannot take either sign can only serve a range that holds zero. */
+static float offset_for_range(const quantizer *q, uint32_t first, uint32_t count) {
+  range r = range_of(q->values + first, count);
+  r.least = q->offset_has_sign ? r.least : fminf(r.least, 0);
+  float scale = q->format->scale.count ? (r.most - r.least) / (q->highest - q->lowest) : 1;
+  float offset = q->lowest == 0 ? r.least : r.least - scale * q->lowest;
+  return q->format->subtracts_offset ? -offset : offset;
+}
+
+/* Of the values less their offsets, and zero. */
+static range remainders(const quantizer *q, uint32_t first, uint32_t count) {
+  range r = {0, 0};
+  for (uint32_t i = first; i < first + count; i++)
+    r = widened(r, q->values[i] - q->terms.offsets[i]);
+  return r;
+}
+
+static float scale_for_range(const quantizer *q, uint32_t first, uint32_t count) {
+  range r = remainders(q, first, count);
+  float above = q->highest > 0 ? r.most / q->highest : 0;
+  float below = q->lowest < 0 ? r.least / q->lowest : 0;
+  float scale = q->format->code.zero_field ? (r.most - r.least) / (q->highest - q->lowest) : VIR_MAX(below, above);
+  return q->format->scale.count == 1 ? at_least(finest(&q->format->scale), scale) : scale;
+}
+
+static float scale_for_peak(const quantizer *q, uint32_t first, uint32_t count) {
+  const vir_block_format *format = q->format;
+  float peak = peak_of(q->values + first, count);
   float extreme = -q->lowest >= q->highest ? q->lowest : q->highest;
-  if (format->scale.count == 1 && is_power(finest(&format->scale))) /* As the OCP's microscaling formats have it. */
-    return exp2f(floorf(log2f(fabsf(peak))) - floorf(log2f(fabsf(extreme))));
-  if (format->fit == VIR_FIT_PEAK && has_sign(&format->scale))
+  if (format->scale.count == 1 && is_power(finest(&format->scale))) { /* As the OCP's microscaling formats have it. */
+    float multiplier = vir_multiplier_of(finest(&format->scale));
+    return multiplier * exp2f(floorf(log2f(fabsf(peak))) - floorf(log2f(fabsf(extreme * multiplier))));
+  }
+  if (format->fit == VIR_FIT_PEAK && q->scale_has_sign)
     return peak / extreme;
   return fabsf(peak) / (q->lowest < 0 && q->highest > 0 ? fminf(q->highest, -q->lowest) : fabsf(extreme));
 }
 
-static void fit_range(quantizer *q, uint32_t run, const float *values) {
-  const vir_block_format *format = q->format;
-  /* A zero point is a code, and most offsets in two levels or without a sign cannot be above zero. */
-  bool is_free = format->offset.count == 1 && has_sign(&format->offset);
-  float least = is_free ? INFINITY : 0;
-  float most = format->offset.count ? -INFINITY : 0;
-  for (uint32_t i = 0; i < q->length; i++) {
-    least = fminf(least, values[i]);
-    most = fmaxf(most, values[i]);
-  }
-  float scale = q->scales[run] = format->scale.count ? (most - least) / (q->highest - q->lowest) : 1;
-  float offset = q->lowest == 0 ? least : least - scale * q->lowest;
-  q->offsets[run] = format->subtracts_offset ? -offset : offset;
-  if (format->code.zero_field) {
-    float zero = scale == 0 || format->offset.count ? 0 : -offset / scale;
-    vir_factor plain = {.field = format->code.zero_field};
-    vir_items_of(&q->items, format, plain.field)[run] = nearest_bits(&plain, zero);
-  }
+/* It puts the middle of the range at the middle of the levels. */
+static float zero_for_range(const quantizer *q, uint32_t first, uint32_t count) {
+  range steps = {0, 0};
+  for (uint32_t i = first; i < first + count; i++)
+    if (q->terms.scales[i] != 0)
+      steps = widened(steps, (q->values[i] - q->terms.offsets[i]) / q->terms.scales[i]);
+  return (q->lowest + q->highest - steps.least - steps.most) / 2;
 }
 
-/* Codes */
-
-/* ggml rounds with the scale and the offset as it wanted them, and not as they are stored. For one wide float that
- * hardly matters, so its bytes are matched there. */
-static float product_for(quantizer *q, const vir_product *product, const float *wanted, uint32_t run) {
-  const vir_field *field = product->count == 1 ? finest(product)->field : NULL;
-  bool is_wide =
-      field && (field->small_float == &vir_f16 || field->small_float == &vir_f32) && finest(product)->zero == 0;
-  return is_wide && is_plain_integer(&q->format->code) ? wanted[run]
-                                                       : vir_product_at(q->format, &q->items, product, run * q->length);
-}
-
-static void round_run(quantizer *q, uint32_t run) {
-  const vir_block_format *format = q->format;
-  const vir_factor *code = &format->code;
-  float scale = product_for(q, &format->scale, q->scales, run);
-  float offset = format->offset.count ? product_for(q, &format->offset, q->offsets, run) : 0;
-  float zero = vir_zero_at(format, &q->items, run * q->length);
-  float inverse = scale == 0 ? 0 : 1 / scale;
-  bool is_symmetric = format->fit == VIR_FIT_MAGNITUDE && code->zero == floorf(code->zero);
-  uint32_t *codes = vir_items_of(&q->items, format, code->field);
-  for (uint32_t i = run * q->length; i < (run + 1) * q->length; i++) {
-    float x = format->subtracts_offset ? q->values[i] + offset : q->values[i] - offset;
-    if (!is_plain_integer(code) || code->is_power)
-      codes[i] = search(q->levels, mask_of(code->field) + 1, scale, x + scale * zero);
-    else if (is_symmetric)
-      codes[i] = clamped_bits(code->field, roundf(x * inverse) + code->zero);
-    else
-      codes[i] = clamped_bits(code->field, floorf(x * inverse + (code->zero + zero + 0.5F)));
-  }
+static uint32_t nearest_code(const quantizer *q, uint32_t i) {
+  const vir_factor *code = &q->format->code;
+  float scale = q->terms.scales[i];
+  float zero = q->terms.zeros[i];
+  float x = q->values[i] - q->terms.offsets[i];
+  if (!is_integer(code))
+    return search(q->levels, mask_of(code->field) + 1, scale, x + scale * zero);
+  x *= scale == 0 ? 0 : 1 / scale;
+  if (q->format->fit == VIR_FIT_MAGNITUDE && code->zero == floorf(code->zero))
+    return clamped_bits(code->field, roundf(x) + code->zero);
+  return clamped_bits(code->field, floorf(x + (code->zero + zero + 0.5F)));
 }
 
 static void quantize_block(quantizer *q) {
   const vir_block_format *format = q->format;
-  for (uint32_t run = 0; run < q->runs; run++) {
-    const float *values = q->values + (size_t)run * q->length;
-    if (format->fit == VIR_FIT_RANGE)
-      fit_range(q, run, values);
-    else
-      q->scales[run] = scale_for_peak(q, peak_of(values, q->length));
-  }
-  if (format->scale.count)
-    store_product(q, &format->scale, q->scales);
   if (format->offset.count)
-    store_product(q, &format->offset, q->offsets);
-  for (uint32_t run = 0; run < q->runs; run++)
-    round_run(q, run);
+    fit_product(q, &format->offset, offset_for_range, q->terms.offsets);
+  for (uint32_t i = 0; format->subtracts_offset && i < format->values; i++)
+    q->terms.offsets[i] = -q->terms.offsets[i];
+  if (format->scale.count)
+    fit_product(q, &format->scale, format->fit == VIR_FIT_RANGE ? scale_for_range : scale_for_peak, q->terms.scales);
+  if (format->code.zero_field)
+    fit_product(q, &(vir_product){{{.field = format->code.zero_field}}, 1}, zero_for_range, q->terms.zeros);
+  for (uint32_t i = 0; i < format->values; i++)
+    vir_items_of(&q->items, format, format->code.field)[i] = nearest_code(q, i);
 }
 
-/* The rule */
-
-static void need_runs(vir_context *context, const quantizer *q, const vir_field *field, bool is_finest) {
-  if (field && (is_finest ? field->count != q->runs : q->runs % field->count))
-    vir_fail(
-        context, VIR_ERROR_INPUT,
-        "this format has no rounding rule: '%s' has %u items, which do not line up with the %u of its finest scale\n"
-        "note: it can still be read; make its blocks with a quantizer of your own",
-        field->name, field->count, q->runs);
+static void need_rule(vir_context *context, const vir_block_format *format) {
+  const vir_field *uses[] = {format->scale.factors[0].field, format->scale.factors[1].field,
+                             format->offset.factors[0].field, format->offset.factors[1].field, format->code.zero_field};
+  for (size_t i = 0; i < VIR_COUNT(uses); i++)
+    for (size_t j = 0; j < i; j++)
+      if (uses[i] && uses[i] == uses[j])
+        vir_fail(context, VIR_ERROR_INPUT,
+                 "this format has no rounding rule, since '%s' stands twice in its value\n"
+                 "note: it can still be read; make its blocks with a quantizer of your own",
+                 uses[i]->name);
 }
 
-static void prepare(vir_context *context, quantizer *q) {
-  const vir_block_format *format = q->format;
-  const vir_product *products[] = {&format->offset, &format->scale};
-  q->runs = format->code.zero_field ? format->code.zero_field->count : 1;
-  for (size_t i = 0; i < VIR_COUNT(products); i++)
-    q->runs = products[i]->count ? finest(products[i])->field->count : q->runs;
-  q->length = format->values / q->runs;
-  need_runs(context, q, format->code.zero_field, true);
-  for (size_t i = 0; i < VIR_COUNT(products); i++)
-    for (uint32_t j = 0; j < products[i]->count; j++)
-      need_runs(context, q, products[i]->factors[j].field, j + 1 == products[i]->count);
-
-  q->lowest = INFINITY;
-  q->highest = -INFINITY;
-  for (uint32_t code = 0; code <= mask_of(format->code.field); code++) {
-    float level = q->levels[code] = vir_level_of(&format->code, code);
-    q->lowest = isfinite(level) ? fminf(q->lowest, level) : q->lowest;
-    q->highest = isfinite(level) ? fmaxf(q->highest, level) : q->highest;
-  }
+static quantizer *new_quantizer(vir_context *context, const vir_block_format *format) {
+  need_rule(context, format);
+  quantizer *q = VIR_NEW(&context->scratch, quantizer, 1);
+  q->format = format;
+  vir_list_levels(format, q->levels);
+  range levels = range_of(q->levels, mask_of(format->code.field) + 1);
+  q->lowest = levels.least;
+  q->highest = levels.most;
+  q->scale_has_sign = has_sign(&format->scale);
+  q->offset_has_sign = format->offset.count && reach_of(finest(&format->offset)).least < 0;
+  for (uint32_t i = 0; i < format->values; i++)
+    q->terms.scales[i] = 1;
+  return q;
 }
 
 void vir_quantize_blocks(vir_context *context, const vir_blocks *matrix, const float *values) {
   const vir_block_format *format = matrix->format;
-  quantizer *q = VIR_NEW(&context->scratch, quantizer, 1);
-  q->format = format;
-  prepare(context, q);
+  quantizer *q = new_quantizer(context, format);
   for (size_t i = 0; i < (size_t)matrix->rows * matrix->columns; i++)
     if (!isfinite(values[i]))
       vir_fail(context, VIR_ERROR_INPUT, "the weight in row %zu and column %zu is not finite", i / matrix->columns,
                i % matrix->columns);
   for (uint32_t row = 0; row < matrix->rows; row++) {
     for (uint32_t block = 0; block < vir_blocks_in(format, matrix->columns); block++) {
-      uint32_t count = VIR_MIN(format->values, matrix->columns - block * format->values);
+      uint32_t count = vir_values_in_block(format, matrix->columns, block);
       memset(q->values, 0, format->values * sizeof *values);
       memcpy(q->values, values, count * sizeof *values);
       values += count;

@@ -22,8 +22,12 @@ static float decode(const vir_frame *f, const vir_value *inst, uint32_t lane, vi
   matrix.rows = (uint32_t)(buffer.size / format->size / vir_blocks_in(format, matrix.columns));
   if (row >= matrix.rows)
     return 0;
+  float levels[VIR_MAX_CODES];
+  float values[VIR_MAX_BLOCK_VALUES];
+  vir_list_levels(format, levels);
   vir_read_block(&matrix, row, column / format->values, items);
-  return vir_decoded_at(format, items, column % format->values);
+  vir_decode_block(format, items, levels, format->values, values);
+  return values[column % format->values];
 }
 
 static void trap_unless(const vir_frame *f, const vir_value *inst, bool holds, const char *text, uint32_t address) {
@@ -48,42 +52,54 @@ static const vir_packing *checked_packing(const vir_frame *f, const vir_value *i
   return packing;
 }
 
-/* Activation `k` of `columns`, as it is after rounding its group to int8. */
-static float rounded_activation(const float *x, uint32_t columns, uint32_t group, uint32_t k) {
+/* To int8, with one step for all. If one is not finite, all become NaN. */
+static void round_activations(float *x, uint32_t count) {
   float most = 0;
   float poison = 0;
-  for (uint32_t i = k - k % group; i < VIR_MIN(columns, k - k % group + group); i++) {
+  for (uint32_t i = 0; i < count; i++) {
     most = fmaxf(most, fabsf(x[i]));
     poison += x[i] * 0;
   }
   float step = most / INT8_MAX;
-  return step >= FLT_MIN ? (step + poison) * rintf(x[k] * (1 / step)) : poison;
+  for (uint32_t i = 0; i < count; i++)
+    x[i] = step >= FLT_MIN ? (step + poison) * rintf(x[i] * (1 / step)) : poison;
+}
+
+/* A product in integers has a byte for each level of a codebook. */
+static void list_levels(const vir_packing *packing, bool is_int8, float levels[VIR_MAX_CODES]) {
+  const vir_byte_levels *bytes = &packing->levels;
+  vir_list_levels(packing->format, levels);
+  if (is_int8 && bytes->exist && !bytes->is_linear)
+    for (uint32_t code = 0; code < 1U << packing->format->code.field->width; code++)
+      levels[code] = bytes->step * (float)bytes->bytes[code] + bytes->base;
 }
 
 static float matmul(const vir_frame *f, const vir_value *inst, uint32_t lane, vir_items *items) {
-  const uint32_t *place = f->machine->group;
+  uint32_t row = f->machine->group[0];
+  uint32_t item = f->machine->group[1];
   uint32_t columns = operand(f, inst, VIR_MATMUL_COLUMNS, lane);
   const vir_packing *packing = checked_packing(f, inst, operand(f, inst, VIR_MATMUL_ROWS, lane), columns);
   const vir_block_format *format = packing->format;
+  vir_argument repacked = vir_buffer(f, vir_arg(inst, VIR_MATMUL_WEIGHTS));
   vir_argument activations = vir_buffer(f, vir_arg(inst, VIR_MATMUL_ACTIVATIONS));
-  uint32_t count = (uint32_t)(activations.size / sizeof(float));
-  trap_unless(f, inst, (uint64_t)columns * operand(f, inst, VIR_MATMUL_BATCH, lane) <= count, VIR_SHORT_ACTIVATIONS,
-              count);
+  uint32_t length = (uint32_t)(activations.size / sizeof(float));
+  trap_unless(f, inst, (uint64_t)columns * operand(f, inst, VIR_MATMUL_BATCH, lane) <= length, VIR_SHORT_ACTIVATIONS,
+              length);
 
-  const vir_byte_levels *levels = &packing->levels;
-  bool rounds_levels = vir_has_int8_activations(inst) && levels->exist && !levels->is_linear;
+  float levels[VIR_MAX_CODES];
+  list_levels(packing, vir_has_int8_activations(inst), levels);
   double sum = 0;
-  for (uint32_t k = 0; k < columns; k++) {
-    const float *x = (const float *)activations.data + (size_t)place[1] * columns;
-    uint32_t index = k % format->values;
-    if (index == 0)
-      vir_read_repacked_block(packing, vir_buffer(f, vir_arg(inst, VIR_MATMUL_WEIGHTS)).data, columns, place[0],
-                              k / format->values, items);
-    uint32_t code = vir_items_of(items, format, format->code.field)[index];
-    float level =
-        rounds_levels ? levels->step * (float)levels->bytes[code] + levels->base : vir_level_of(&format->code, code);
-    double weight = vir_value_at(format, items, index, level);
-    sum += weight * (vir_has_int8_activations(inst) ? rounded_activation(x, columns, packing->group, k) : x[k]);
+  for (uint32_t block = 0; block < vir_blocks_in(format, columns); block++) {
+    uint32_t count = vir_values_in_block(format, columns, block);
+    float weights[VIR_MAX_BLOCK_VALUES];
+    float x[VIR_MAX_BLOCK_VALUES];
+    vir_read_repacked_block(packing, repacked.data, columns, row, block, items);
+    vir_decode_block(format, items, levels, count, weights);
+    memcpy(x, (float *)activations.data + (size_t)item * columns + (size_t)block * format->values, count * sizeof *x);
+    for (uint32_t first = 0; vir_has_int8_activations(inst) && first < count; first += packing->group)
+      round_activations(x + first, VIR_MIN(packing->group, count - first));
+    for (uint32_t i = 0; i < count; i++)
+      sum += (double)weights[i] * x[i];
   }
   return (float)sum;
 }

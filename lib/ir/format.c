@@ -10,7 +10,7 @@ typedef struct placer {
   const vir_field **owners; /* By bit. */
 } placer;
 
-static uint64_t place_of(const vir_piece *piece, uint32_t item) {
+uint64_t vir_place_of(const vir_piece *piece, uint32_t item) {
   uint64_t place = piece->first_bit;
   for (uint32_t i = 0; i < piece->rank; item /= piece->extents[i++])
     place += (uint64_t)(item % piece->extents[i]) * piece->strides[i];
@@ -48,8 +48,8 @@ static void place_piece(const placer *p, const vir_field *field, vir_piece *piec
   piece->plane = plane_at(p->format, piece->first_bit);
   piece->places = VIR_NEW(&p->source->context->arena, uint32_t, piece->count);
   for (uint32_t i = 0; i < piece->count; i++) {
-    claim(p, field, piece, piece->first_item + i, place_of(piece, i));
-    piece->places[i] = (uint32_t)place_of(piece, i);
+    claim(p, field, piece, piece->first_item + i, vir_place_of(piece, i));
+    piece->places[i] = (uint32_t)vir_place_of(piece, i);
   }
 }
 

@@ -37,15 +37,20 @@ typedef struct vir_field {
   vir_loc loc;
 } vir_field;
 
-/* table[field] - zero, or 2 to the power of that. */
+/* table[field] - zero, or 2 to the power of that; times a multiplier. */
 typedef struct vir_factor {
   const vir_field *field;
   const float *table; /* NULL, or an entry for each value of the field. */
   const vir_field *zero_field;
   float zero; /* If there is no field for it. */
   bool is_power;
+  float multiplier; /* 0 if there is none, as in a code. */
   vir_loc loc;
 } vir_factor;
+
+static inline float vir_multiplier_of(const vir_factor *factor) {
+  return factor->multiplier == 0 ? 1 : factor->multiplier;
+}
 
 /* The coarser factor comes first, if there are two. */
 typedef struct vir_product {
@@ -75,6 +80,9 @@ typedef struct vir_block_format {
   vir_fit fit;
 } vir_block_format;
 
+/* The first bit of one of the piece's items, which count from 0. */
+uint64_t vir_place_of(const vir_piece *piece, uint32_t item);
+
 /* Finds the places of the items, and refuses a format whose fields overlap or leave their block or their plane. */
 void vir_place_fields(const vir_source *source, vir_block_format *format);
 
@@ -88,6 +96,11 @@ static inline uint32_t vir_divide_up(uint32_t x, uint32_t y) { return x / y + (x
 /* A row is filled up to whole blocks. */
 static inline uint32_t vir_blocks_in(const vir_block_format *format, uint32_t columns) {
   return vir_divide_up(columns, format->values);
+}
+
+/* Without those that fill it up. */
+static inline uint32_t vir_values_in_block(const vir_block_format *format, uint32_t columns, uint32_t block) {
+  return VIR_MIN(format->values, columns - block * format->values);
 }
 
 #endif

@@ -56,7 +56,7 @@ static const char *skip_name(const vir_lexer *lexer, const char *sigil) {
 static const char *skip_punctuation(const vir_lexer *lexer, const char *at) {
   if (at[0] == '-' && at[1] == '>')
     return at + 2;
-  if (strchr("(){}[]<>,:=?*+-", *at))
+  if (strchr("(){}[]<>,:=?*/+-", *at))
     return at + 1;
   if (*at > ' ' && *at <= '~')
     VIR_SYNTAX_ERROR(lexer, loc_of(lexer, at), "unexpected character '%c'", *at);

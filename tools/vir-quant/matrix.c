@@ -88,6 +88,9 @@ vir_weights read_weights(vir_context *context, const vir_type *format, const cha
   if (npy_holds_bytes(file, path))
     return blocks_in(context, format, file, path, columns);
   floats matrix = floats_in(context, file, path);
+  if (columns && columns != matrix.columns)
+    tool_fail(EXIT_REFUSED, "'%s' has %u columns, and not %u\nnote: leave --columns out", path, matrix.columns,
+              columns);
   vir_weights weights = quantized(context, format, matrix);
   free(matrix.values);
   return weights;
