@@ -12,6 +12,7 @@ void expect(bool holds, const char *condition, const char *file, int line);
 void print_module(const vir_module *module);
 
 void test_build(vir_context *context);
+void test_formats(vir_context *context);
 void test_misuse(vir_context *context);
 void test_literals(vir_context *context);
 void test_model(vir_context *context);

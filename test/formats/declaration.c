@@ -110,6 +110,7 @@ static void write_product(writer *w, const char *coarse, const char *fine, uint3
     fputs(" * ", w->value);
   }
   write_factor(w, fine, runs);
+  fputs(one_in(w->dice, 8) ? " / 7" : "", w->value);
 }
 
 static void write_code(writer *w, uint32_t runs) {
@@ -129,7 +130,7 @@ static void write_code(writer *w, uint32_t runs) {
       declare_floats(w, "z", runs, false);
     else
       declare_integers(w, "z", one_in(w->dice, 4), width, runs);
-    fputs(" - z", w->value);
+    fputs(one_in(w->dice, 4) ? " - z - 1" : " - z", w->value);
   } else if (kind > 3 && !one_in(w->dice, 4)) {
     fprintf(w->value, " - %.1f", (1U << (width - 1)) - roll(w->dice, 0, 2) / 2.0);
   }

@@ -3,7 +3,7 @@
  *
  *   --seed N --count M   try the M seeds from N on
  *   --backend B          cpu, vulkan or interp
- *   --target T           in place of the device's own
+ *   --target T           in place of the device's own. The interpreter runs what the passes make for it
  *   --print              print each kernel before it runs
  *   FILE...              take these formats in turn, in place of random declarations */
 #include "declaration.h"
@@ -73,6 +73,7 @@ static vir_status open_device(trial *t, const options *o) {
     return vir_device_open_cpu(&t->device, t->context,
                                &(vir_cpu_options){.size = sizeof(vir_cpu_options), .target = t->target, .threads = 2});
 #endif
+  t->lowers = t->target;
   return strcmp(o->backend, "interp") == 0 ? vir_device_open_interpreter(&t->device, t->context) : VIR_ERROR_USAGE;
 }
 

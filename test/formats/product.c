@@ -97,13 +97,16 @@ static void multiply_row(product *p, const vir_blocks *matrix, const codes *c, u
   const vir_block_format *format = matrix->format;
   bool may_round_levels = p->is_int8 && (format->code.table || format->code.field->small_float);
   vir_items items;
+  vir_terms terms = {0};
   for (uint32_t column = 0; column < matrix->columns; column++) {
     uint32_t index = column % format->values;
-    if (index == 0)
+    if (index == 0) {
       vir_read_block(matrix, row, column / format->values, &items);
-    double scale = fabsf(vir_product_at(format, &items, &format->scale, index));
-    double offset = format->offset.count ? fabsf(vir_product_at(format, &items, &format->offset, index)) : 0;
-    double reach = scale * (c->extreme + fabsf(vir_zero_at(format, &items, index))) + offset;
+      vir_spread_terms(format, &items, &terms);
+    }
+    double scale = fabsf(terms.scales[index]);
+    double offset = format->offset.count ? fabsf(terms.offsets[index]) : 0;
+    double reach = scale * (c->extreme + fabsf(terms.zeros[index])) + offset;
     for (size_t item = 0, at = row; item < p->batch; item++, at += matrix->rows) {
       double x = p->seen[item * matrix->columns + column];
       p->exact[at] += x * p->dequantized[(size_t)row * matrix->columns + column];

@@ -1,6 +1,7 @@
 #include "trial.h"
 
 #include "product.h"
+#include "vir/pass.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -51,8 +52,10 @@ static float *run(const trial *t, vir_device *device, const job *j) {
   if (t->prints && device == t->interpreter)
     printf("// seed %" PRIu64 "\n%s", t->seed, j->text);
   fflush(stdout);
+  vir_pass_options lowering = {.size = sizeof lowering, .target = t->target};
   float *results = NULL;
   if (vir_module_read(&module, t->context, j->text, j->text_size, NULL) == VIR_OK &&
+      (!t->lowers || device == t->interpreter || vir_module_run_passes(module, "pipeline", &lowering) == VIR_OK) &&
       vir_compile(&executable, device, module, NULL) == VIR_OK &&
       vir_run(executable, arguments, j->count, NULL) == VIR_OK)
     results = memcpy(malloc(arguments[0].size + 1), arguments[0].data, arguments[0].size);

@@ -9,6 +9,7 @@ typedef struct trial {
   vir_context *context;
   vir_device *interpreter, *device;
   const vir_target *target; /* For which weights are repacked. */
+  bool lowers;              /* The device gets the module after the target's passes. */
   bool prints;              /* Each kernel. */
   uint64_t seed;
   dice dice;
