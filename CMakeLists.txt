@@ -34,6 +34,7 @@ list(FILTER vir_llvm_sources INCLUDE REGEX "/lib/(aot|llvm|runtime/cpu)/")
 find_path(VIR_VULKAN_HEADERS vulkan/vulkan_core.h REQUIRED)
 find_library(VIR_VULKAN_LOADER vulkan)
 cmake_path(GET VIR_VULKAN_LOADER PARENT_PATH CMAKE_BUILD_RPATH)
+list(APPEND CMAKE_INSTALL_RPATH ${CMAKE_BUILD_RPATH})
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON) # LLVM stays where it is.
 add_link_options(-Wl,--enable-new-dtags)
 
@@ -72,6 +73,9 @@ if(VIR_WITH_LLVM)
   target_link_libraries(vir-llvm PUBLIC vir PRIVATE ${VIR_LLVM_LIBRARY} pthread
                                                     $<BUILD_INTERFACE:SPIRV-Headers::SPIRV-Headers>)
   vir_publish_library(vir-llvm NAME llvm PARTS vir-llvm vir NEEDS ${VIR_LLVM_LIBRARY} pthread m ${CMAKE_DL_LIBS})
+  cmake_path(GET VIR_LLVM_LIBRARY PARENT_PATH llvm_folder)
+  # A linker with a sysroot, as conda's is, does not follow the library's own run path to LLVM.
+  target_link_options(vir-llvm-shared INTERFACE LINKER:-rpath-link,${llvm_folder})
   # The shared libvir-llvm holds all of libvir, and a program must take all from one of them.
   set_target_properties(vir-llvm-shared PROPERTIES INTERFACE_LINK_LIBRARIES_DIRECT_EXCLUDE vir-shared)
 endif()
@@ -83,6 +87,9 @@ endif()
 include(cmake/vir-kernels.cmake)
 if(VIR_BUILD_TESTS)
   add_subdirectory(test)
+  if(VIR_WITH_LLVM)
+    add_subdirectory(examples)
+  endif()
 endif()
 if(VIR_INSTALL)
   include(cmake/install.cmake)

@@ -2,14 +2,15 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
-set(libraries vir vir-shared)
+set(products vir vir-shared vir-dis vir-opt vir-quant vir-run)
 set(pkg_config_names vir)
 if(VIR_WITH_LLVM)
-  list(APPEND libraries vir-llvm vir-llvm-shared)
+  list(APPEND products vir-llvm vir-llvm-shared)
   list(APPEND pkg_config_names vir-llvm)
-  cmake_path(GET VIR_LLVM_LIBRARY PARENT_PATH llvm_folder)
 endif()
-install(TARGETS ${libraries} vir-dis vir-opt vir-quant vir-run EXPORT vir INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+# Otherwise CMake ends their run paths in the build with an empty entry, which stands for the current folder.
+set_target_properties(${products} PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
+install(TARGETS ${products} EXPORT vir INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/vir TYPE INCLUDE)
 install(DIRECTORY formats DESTINATION ${CMAKE_INSTALL_DATADIR}/vir)
 

@@ -21,6 +21,28 @@ typedef struct manager {
 const char *vir_pass_get_name(size_t index) { return index < VIR_COUNT(registry) ? registry[index]->name : NULL; }
 const char *vir_pass_get_summary(size_t index) { return index < VIR_COUNT(registry) ? registry[index]->summary : NULL; }
 
+/* vir's passes, and then the embedder's. NULL past the last. */
+static const vir_pass *pass_at(const vir_context *context, size_t index) {
+  if (index < VIR_COUNT(registry))
+    return registry[index];
+  index -= VIR_COUNT(registry);
+  return index < context->passes.count ? context->passes.items[index] : NULL;
+}
+
+const vir_pass *vir_find_pass(const vir_context *context, const char *name) {
+  size_t i = 0;
+  while (pass_at(context, i) && strcmp(name, pass_at(context, i)->name) != 0)
+    i++;
+  return pass_at(context, i);
+}
+
+static _Noreturn void fail_unknown(vir_context *context, const char *name) {
+  const char *known = "";
+  for (size_t i = 0; pass_at(context, i); i++)
+    known = vir_format(&context->scratch, "%s%s, ", known, pass_at(context, i)->name);
+  vir_fail(context, VIR_ERROR_USAGE, "unknown pass '%s'\nnote: the passes are %sand pipeline", name, known);
+}
+
 static void add_pipeline(manager *m) {
   for (const vir_pass *const *pass = vir_pipeline_for(m->options.target); *pass; pass++)
     VIR_PUSH(&m->module->context->scratch, m->passes, *pass);
@@ -32,15 +54,10 @@ static void add_named(manager *m, const char *name) {
     add_pipeline(m);
     return;
   }
-  const char *known = "";
-  for (size_t i = 0; i < VIR_COUNT(registry); i++) {
-    if (strcmp(name, registry[i]->name) == 0) {
-      VIR_PUSH(&context->scratch, m->passes, registry[i]);
-      return;
-    }
-    known = vir_format(&context->scratch, "%s%s, ", known, registry[i]->name);
-  }
-  vir_fail(context, VIR_ERROR_USAGE, "unknown pass '%s'\nnote: the passes are %sand pipeline", name, known);
+  const vir_pass *pass = vir_find_pass(context, name);
+  if (!pass)
+    fail_unknown(context, name);
+  VIR_PUSH(&context->scratch, m->passes, pass);
 }
 
 static double now(void) {
@@ -71,6 +88,8 @@ static void run_pass(const manager *m, const vir_pass *pass) {
   }
   if (pass->finish)
     pass->finish(m->module);
+  if (pass->run_whole)
+    pass->run_whole(pass, m->module, m->options.target);
   vir_verify_changes(m->module);
   vir_arena_rewind(scratch, mark);
   if (m->options.observer)
@@ -102,9 +121,10 @@ static void run_named(void *data) {
 }
 
 vir_status vir_module_run_passes(vir_module *module, const char *passes, const vir_pass_options *options) {
-
+  VIR_NEED(NULL, module);
+  VIR_NEED(module->context, passes);
   manager m = {.module = module, .names = passes};
-  vir_read_versioned(&m.options, sizeof m.options, options);
+  VIR_READ_OPTIONS(module->context, &m.options, options);
   vir_target target = m.options.target ? *m.options.target : vir_host_target();
   target.needs_native_dots = m.options.native_dots;
   m.options.target = &target;

@@ -26,10 +26,15 @@ typedef struct vir_pass {
   vir_shapes shapes;
   void (*run)(vir_func *func, const vir_target *target);
   void (*finish)(vir_module *module); /* Called once after that, unless it is NULL. */
+  /* In place of the four fields above, for an embedder's pass, which has data of its own. */
+  void (*run_whole)(const struct vir_pass *pass, vir_module *module, const vir_target *target);
 } vir_pass;
 
 #define VIR_PASS(id) extern const vir_pass vir_pass_##id;
 #include "passes/passes.def"
+
+/* One of those, or one that the embedder has added; or NULL. */
+const vir_pass *vir_find_pass(const vir_context *context, const char *name);
 
 /* Runs a list of passes that ends in NULL, and verifies the module after each. */
 void vir_run_passes(vir_module *module, const vir_pass *const *passes, const vir_target *target);

@@ -2,7 +2,7 @@
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.c)
 list(FILTER sources EXCLUDE REGEX "^opencl/")
 if(NOT TARGET vir-llvm)
-  list(FILTER sources EXCLUDE REGEX "^(cpu|llvm)/")
+  list(FILTER sources EXCLUDE REGEX "^(cpu|llvm|threads)/")
 endif()
 foreach(source ${sources})
   cmake_path(GET source PARENT_PATH folder)
@@ -44,4 +44,12 @@ endif()
 enable_language(CXX) # The tests compile the headers as C++ too.
 get_directory_property(link_options LINK_OPTIONS)
 list(JOIN link_options " " link_options)
+file(CONFIGURE OUTPUT found.cmake CONTENT [[
+# What this build has found, for one that a test starts.
+set(CMAKE_C_COMPILER "@CMAKE_C_COMPILER@" CACHE FILEPATH "")
+set(CMAKE_CXX_COMPILER "@CMAKE_CXX_COMPILER@" CACHE FILEPATH "")
+set(LLVM_DIR "@LLVM_DIR@" CACHE PATH "")
+set(SPIRV-Headers_DIR "@SPIRV-Headers_DIR@" CACHE PATH "")
+set(VIR_VULKAN_HEADERS "@VIR_VULKAN_HEADERS@" CACHE PATH "")
+]] @ONLY)
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)

@@ -6,7 +6,8 @@ clang and ld.lld make AArch64 programs, and %qemu-aarch64 runs them.
 `default-build` is one that is optimized and has no sanitizers.
 `spirv-tools` and `glslang` stand for those programs, `vulkan` for lavapipe, and `opencl` for PoCL and llvm-spirv.
 Substitutions: %backend for the CPU if it is built and else the interpreter,
-%python, %cc, %cxx, %libvir, %bin for the folder of the tools, and %root for the top of the source tree.
+%python, %cc, %cxx, %cmake, %libvir, %bin for the folder of the tools, %build for the top of the build tree, and %root
+for that of the source tree.
 """
 
 import os
@@ -34,6 +35,8 @@ config.substitutions.append(("%python", shlex.quote(sys.executable)))
 config.substitutions.append(("%cxx", config.cxx_compiler))
 config.substitutions.append(("%cc", config.c_compiler))
 config.substitutions.append(("%libvir", shlex.quote(os.path.join(config.build_dir, "libvir.a"))))
+config.substitutions.append(("%build", shlex.quote(config.build_dir)))
+config.substitutions.append(("%cmake", shlex.quote(config.cmake)))
 config.substitutions.append(("%bin", shlex.quote(folders[0])))
 config.substitutions.append(("%root", shlex.quote(config.source_dir)))
 

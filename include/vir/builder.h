@@ -12,11 +12,16 @@ typedef struct vir_builder vir_builder;
 /* It belongs to its builder. A constant can be used in any function, and another value until its region ends. */
 typedef struct vir_value vir_value;
 
-/* `name` stands for the file in diagnostics. Returns NULL if memory runs out, which all the calls below accept. */
+/* `name` stands for the file in diagnostics. Returns NULL without a context or if memory runs out. All the calls below
+ * accept that. */
 VIR_API vir_builder *vir_builder_create(vir_context *context, const char *name);
 
-/* Verifies the module and frees the builder. On VIR_OK the caller owns *out. Otherwise *out is NULL. */
+/* Verifies the module and frees the builder. On VIR_OK the caller owns *out. Otherwise *out is NULL. A NULL
+ * builder gives VIR_ERROR_MEMORY. */
 VIR_API vir_status vir_builder_finish(vir_module **out, vir_builder *builder);
+
+/* Makes `message` the builder's error, a VIR_ERROR_INPUT, unless it has one already. */
+VIR_API void vir_builder_fail(vir_builder *builder, const char *message);
 
 /* Functions */
 

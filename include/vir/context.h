@@ -1,4 +1,10 @@
-/* Contexts, status codes and diagnostics: what every other part of the API stands on. */
+/* Contexts, status codes and diagnostics: what every other part of the API stands on. These rules hold in all of it:
+ *
+ * - Outputs come first. What a call makes, the caller frees with the matching _free, and the context last of all. A
+ *   pointer that a call was to store is NULL after an error. No string or array is kept, unless the call says so.
+ * - A pointer may be NULL only where that is said, or where it goes with a size of 0. Otherwise the call returns an
+ *   error, or NULL, 0 or false if it has no status. The `data` for a callback is never looked at.
+ * - A struct of options starts with its size, so that it can grow. Start from its _INIT macro. */
 #ifndef VIR_CONTEXT_H
 #define VIR_CONTEXT_H
 
@@ -12,15 +18,15 @@
 #define VIR_API extern __attribute__((visibility("default")))
 #endif
 
-/* Owns types and reports diagnostics. A context, with all that was made from it, serves one thread at a time.
- * Contexts share nothing. */
+/* Owns types and reports diagnostics. A context, with all that was made from it, serves one thread at a time,
+ * except that many may be in vir_run at once. Contexts share nothing. */
 typedef struct vir_context vir_context;
 
-/* Whenever a call returns an error, the context's handler has been told why. */
+/* Whenever a call returns an error, the context's handler has been told why, if the arguments lead to a context. */
 typedef enum vir_status {
   VIR_OK,
   VIR_ERROR_INPUT,  /* The module, or the data given to it, is refused. */
-  VIR_ERROR_USAGE,  /* The call is wrong: an unknown pass, target or entry name. */
+  VIR_ERROR_USAGE,  /* The call is wrong: a NULL, or an unknown pass, target or entry name. */
   VIR_ERROR_TARGET, /* The target or the device cannot do what the module asks. */
   VIR_ERROR_TRAP,   /* The program stopped itself. What it wrote is unspecified. */
   VIR_ERROR_MEMORY,
@@ -43,7 +49,8 @@ typedef void (*vir_diagnostic_handler)(const vir_diagnostic *diagnostic, void *d
 /* Receives output piece by piece. `bytes` is valid only during the call. */
 typedef void (*vir_writer)(const void *bytes, size_t size, void *data);
 
-/* Returns NULL if memory runs out. `handler` may be NULL, which drops diagnostics; it must not call into vir. */
+/* Returns NULL if memory runs out. `handler` may be NULL, which drops diagnostics; it must not call into vir. It
+ * is called on the thread whose call it is about. */
 VIR_API vir_context *vir_context_create(vir_diagnostic_handler handler, void *data);
 
 /* Free all that was made from the context first. Accepts NULL. */

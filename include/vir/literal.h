@@ -12,7 +12,7 @@
 VIR_API vir_status vir_literal_parse(uint64_t *out, vir_context *context, const vir_type *type, const char *text);
 
 /* Writes the shortest text that reads back to the same bits, and returns `out`. A float of up to 8 bits is written
- * with all the digits of its value. */
+ * with all the digits of its value. Bits above the lane are ignored. */
 VIR_API char *vir_literal_print(char out[VIR_LITERAL_SIZE], const vir_type *type, uint64_t bits);
 
 #endif

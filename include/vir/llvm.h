@@ -41,7 +41,8 @@ typedef struct vir_opencl_options {
 VIR_API vir_status vir_emit_opencl(vir_spirv **out, const vir_module *module, const vir_target *target,
                                    const vir_opencl_options *options);
 
-/* Calls `work(job, i)` for each i below `count`, at the same time if it can, and returns when all have returned. */
+/* Calls `work(job, i)` for each i below `count`, at the same time if it can, and returns when all have returned.
+ * Threads that are in vir_run at once also call this at once. */
 typedef void (*vir_parallel_runner)(void (*work)(void *job, uint32_t index), void *job, uint32_t count, void *data);
 
 #define VIR_MAX_THREADS 1024
@@ -52,8 +53,11 @@ typedef struct vir_cpu_options {
   uint32_t threads;           /* 0 means one for each core that the process may use. */
   vir_parallel_runner runner; /* The embedder's thread pool; NULL means the device's own. */
   void *data;                 /* For the runner. */
+  /* NULL, or a folder in which machine code is kept for later compiles, also by other processes. It is made if need be.
+   * What is found there will run, so nobody else may write to it. If it cannot be written, that is a remark. */
+  const char *cache;
 } vir_cpu_options;
-#define VIR_CPU_OPTIONS_INIT {sizeof(vir_cpu_options), NULL, 0, NULL, NULL}
+#define VIR_CPU_OPTIONS_INIT {sizeof(vir_cpu_options), NULL, 0, NULL, NULL, NULL}
 
 /* Compiles to machine code in memory, and runs it on threads. `options` may be NULL. The caller owns *out. */
 VIR_API vir_status vir_device_open_cpu(vir_device **out, vir_context *context, const vir_cpu_options *options);

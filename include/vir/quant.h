@@ -15,7 +15,7 @@ VIR_API vir_status vir_quant_int(const vir_type **out, vir_context *context, uin
 /* `digits`, a quant int of up to 32 bits, times `scale`. `compute` is f32 or f64; NULL means f32. */
 VIR_API vir_status vir_quant_fixed(const vir_type **out, vir_context *context, const vir_type *digits,
                                    const vir_type *compute, double scale);
-/* The scale with which such digits reach up to `maximum`, exclusive. */
+/* The scale with which such digits reach up to `maximum`, exclusive. NaN if they are no quant int. */
 VIR_API double vir_quant_scale_for(const vir_type *digits, double maximum);
 
 /* A float, computed in f32, whose sign and fraction are the quant int `digits`. */

@@ -27,7 +27,10 @@ VIR_API void vir_device_free(vir_device *device);
 VIR_API vir_status vir_compile(vir_executable **out, vir_device *device, const vir_module *module, const char *entry);
 
 /* Runs to the end, with one argument for each parameter. `grid` is three counts of workgroups, in which 0 counts as 1.
- * If it is NULL, the grid has a lane for each element of the longest result. */
+ * If it is NULL, the grid has a lane for each element of the longest result.
+ *
+ * Several threads may be in this call at once, with one executable or several, while no other call uses the context. On
+ * the CPU they run side by side; on other devices they take turns. */
 VIR_API vir_status vir_run(vir_executable *executable, const vir_argument *arguments, size_t count,
                            const uint32_t *grid);
 

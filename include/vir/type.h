@@ -1,4 +1,5 @@
-/* Types. They are interned: two types of one context are equal exactly when their pointers are. */
+/* Types. They are interned: two types of one context are equal exactly when their pointers are.
+ * Each question below takes a NULL type for void. */
 #ifndef VIR_TYPE_H
 #define VIR_TYPE_H
 

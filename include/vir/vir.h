@@ -6,6 +6,7 @@
 #include "vir/context.h"
 #include "vir/disassemble.h"
 #include "vir/format.h"
+#include "vir/inspect.h"
 #include "vir/literal.h"
 #include "vir/llvm.h"
 #include "vir/model.h"

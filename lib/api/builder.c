@@ -1,7 +1,7 @@
 /* The public builder: the one builder, behind checks of all that its internal users can be trusted with. */
 #include "vir/builder.h"
 
-#include "ir/builder.h"
+#include "api/workshop.h"
 #include "ir/verify.h"
 #include "text/literal.h"
 #include "text/parser.h"
@@ -10,18 +10,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* What a public vir_builder points to. */
-typedef struct workshop {
-  vir_builder b; /* Its `func` is NULL between functions. */
-  vir_status status;
-  vir_module *module;
-  vir_map funcs;                /* Those that have been ended, by name. */
-  VIR_LIST(vir_value *) params; /* Of the open function. */
-} workshop;
-
 /* One call of the API, with its arguments. */
 typedef struct call {
-  workshop *w;
+  vir_workshop *w;
   vir_builder *b;
   void (*work)(struct call *c);
   const char *kind, *name, *type, *text;
@@ -36,7 +27,7 @@ typedef struct call {
   vir_value *answer;
 } call;
 
-#define MISUSE(c, ...) vir_fail_at(&(c)->w->module->source, 0, VIR_ERROR_USAGE, __VA_ARGS__)
+#define MISUSE(c, ...) vir_fail_at(&(c)->w->module->source, (c)->b->loc, VIR_ERROR_USAGE, __VA_ARGS__)
 
 static void dispatch(void *data) {
   call *c = data;
@@ -44,7 +35,7 @@ static void dispatch(void *data) {
 }
 
 static vir_value *perform(vir_builder *builder, void (*work)(call *c), call c) {
-  c.w = (workshop *)builder;
+  c.w = (vir_workshop *)builder;
   c.b = builder;
   c.work = work;
   if (builder && c.w->status == VIR_OK)
@@ -71,7 +62,13 @@ static void need_func(const call *c) {
     MISUSE(c, "no function is open\nnote: call vir_builder_begin_func first");
 }
 
+static void need_no_pass(const call *c) {
+  if (c->w->floor)
+    MISUSE(c, "a pass builds instructions, but no function, parameter or module");
+}
+
 static void need_no_func(const call *c) {
+  need_no_pass(c);
   if (c->b->func)
     MISUSE(c, "'%s' is still open\nnote: call vir_builder_end_func", c->b->func->name);
 }
@@ -79,21 +76,27 @@ static void need_no_func(const call *c) {
 /* The innermost op whose region is open, or NULL. */
 static const vir_value *open_op(const call *c) {
   need_func(c);
-  return c->b->region->owner;
+  return c->b->region == c->w->floor ? NULL : c->b->region->owner;
+}
+
+vir_value *vir_usable(vir_builder *b, vir_value *value) {
+  const vir_source *source = &b->func->module->source;
+  if (!value)
+    vir_fail_at(source, b->loc, VIR_ERROR_USAGE, "an operand in '%s' is NULL", b->func->name);
+  if (vir_is_const(value))
+    return vir_const(b, value->type, value->imm);
+  const vir_region *region = b->region;
+  while (region != value->parent && region->owner)
+    region = region->owner->parent;
+  if (region != value->parent)
+    vir_fail_at(source, b->loc, VIR_ERROR_USAGE,
+                "an operand in '%s' is from another function, or from a region that has ended", b->func->name);
+  return value;
 }
 
 static vir_value *usable(const call *c, vir_value *value) {
   need_func(c);
-  if (!value)
-    MISUSE(c, "an operand in '%s' is NULL", c->b->func->name);
-  if (vir_is_const(value))
-    return vir_const(c->b, value->type, value->imm);
-  const vir_region *region = c->b->region;
-  while (region != value->parent && region->owner)
-    region = region->owner->parent;
-  if (region != value->parent)
-    MISUSE(c, "an operand in '%s' is from another function, or from a region that has ended", c->b->func->name);
-  return value;
+  return vir_usable(c->b, value);
 }
 
 /* The call's operands, and then `extra` items to be filled in. */
@@ -120,10 +123,10 @@ static void hand_back(const call *c, vir_values values) {
 static void create(call *c) { vir_module_new(&c->w->module, c->b->context, c->name ? c->name : "<builder>"); }
 
 vir_builder *vir_builder_create(vir_context *context, const char *name) {
-  workshop *w = malloc(sizeof *w);
+  vir_workshop *w = context ? malloc(sizeof *w) : NULL;
   if (!w)
     return NULL;
-  *w = (workshop){.b.context = context};
+  *w = (vir_workshop){.b.context = context};
   perform(&w->b, create, (call){.name = name});
   return &w->b;
 }
@@ -133,19 +136,27 @@ static void finish(call *c) {
   vir_verify(c->w->module);
 }
 
-vir_status vir_builder_finish(vir_module **out, vir_builder *builder) {
-  *out = NULL;
-  if (!builder)
-    return VIR_ERROR_MEMORY;
-  perform(builder, finish, (call){0});
-  workshop *w = (workshop *)builder;
+/* Leaves `out` as it is on an error. A builder that a pass has been lent is not freed. */
+static vir_status close_workshop(vir_module **out, vir_workshop *w) {
+  perform(&w->b, finish, (call){0});
   vir_status status = w->status;
+  if (w->floor)
+    return status;
   if (status == VIR_OK)
     *out = w->module;
   else
     vir_module_free(w->module);
   free(w);
   return status;
+}
+
+vir_status vir_builder_finish(vir_module **out, vir_builder *builder) {
+  vir_workshop *w = (vir_workshop *)builder;
+  if (out)
+    *out = NULL;
+  else if (w && w->status == VIR_OK)
+    w->status = vir_refuse(builder->context, VIR_ERROR_USAGE, "argument 'out' of %s is NULL", __func__);
+  return w ? close_workshop(out, w) : VIR_ERROR_MEMORY;
 }
 
 /* Functions */
@@ -167,6 +178,7 @@ void vir_builder_begin_func(vir_builder *builder, const char *kind, const char *
 }
 
 static void add_param(call *c) {
+  need_no_pass(c);
   need_func(c);
   const char *name = kept(c, c->name, "name");
   uint32_t index = (uint32_t)c->w->params.count;
@@ -186,6 +198,7 @@ vir_value *vir_builder_param(vir_builder *builder, const char *name, const char 
 }
 
 static void end_func(call *c) {
+  need_no_pass(c);
   if (open_op(c))
     MISUSE(c, "'%s' ends while its '%s' is open", c->b->func->name, vir_ops[open_op(c)->op].name);
   vir_func *func = c->b->func;
@@ -269,6 +282,12 @@ static void set_name(call *c) {
 vir_value *vir_builder_name(vir_builder *builder, vir_value *value, const char *name) {
   return perform(builder, set_name, (call){.first = value, .name = name});
 }
+
+static void fail(call *c) {
+  vir_fail_at(&c->w->module->source, c->b->loc, VIR_ERROR_INPUT, "%s", required(c, c->text, "message"));
+}
+
+void vir_builder_fail(vir_builder *builder, const char *message) { perform(builder, fail, (call){.text = message}); }
 
 static void build_trap(call *c) { vir_trap(c->b, usable(c, c->first), kept(c, c->text, "text")); }
 

@@ -22,8 +22,8 @@ static void find_format(void *data) {
 
 vir_status vir_format_read(const vir_type **out, vir_context *context, const void *bytes, size_t size,
                            const vir_read_options *options) {
+  VIR_NEED_OUT(context, out);
   vir_module *module = NULL;
-  *out = NULL;
   vir_status status = vir_module_read(&module, context, bytes, size, options);
   if (status == VIR_OK)
     status = vir_try(context, find_format, &(reading){out, module});
@@ -96,15 +96,19 @@ static void repack(void *data) {
 }
 
 vir_status vir_quantize(const vir_weights *out, vir_context *context, const float *values) {
+  VIR_NEED(NULL, context);
   return vir_try(context, quantize, &(conversion){context, out, .values = (float *)values});
 }
 
 vir_status vir_dequantize(float *values, vir_context *context, const vir_weights *weights) {
+  VIR_NEED(NULL, context);
   return vir_try(context, dequantize, &(conversion){context, weights, .values = values});
 }
 
 vir_status vir_repack(vir_context *context, const vir_weights *weights, const vir_target *target, vir_writer write,
                       void *data) {
+  VIR_NEED(NULL, context);
+  VIR_NEED(context, write);
   return vir_try(context, repack, &(conversion){context, weights, NULL, target, write, data});
 }
 
@@ -135,6 +139,7 @@ static void copy_rows(void *data) {
 
 vir_status vir_copy_rows(const vir_weights *out, uint32_t first, vir_context *context, const vir_weights *from,
                          const uint32_t *rows, size_t count) {
+  VIR_NEED(NULL, context);
   row_copy copy = {{context, .weights = out}, {context, .weights = from}, first, rows, count};
   return vir_try(context, copy_rows, &copy);
 }

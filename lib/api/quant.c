@@ -60,28 +60,38 @@ static vir_status make(const vir_type **out, request r) {
 
 vir_status vir_quant_int(const vir_type **out, vir_context *context, uint32_t bits, bool is_signed,
                          const vir_type *compute) {
+  VIR_NEED_OUT(context, out);
+  VIR_NEED(NULL, context);
   return make(out, (request){INT, context, .bits = bits, .is_signed = is_signed, .compute = compute});
 }
 
 vir_status vir_quant_fixed(const vir_type **out, vir_context *context, const vir_type *digits, const vir_type *compute,
                            double scale) {
+  VIR_NEED_OUT(context, out);
+  VIR_NEED(NULL, context);
   return make(out, (request){FIXED, context, .inner = digits, .compute = compute, .scale = scale});
 }
 
 double vir_quant_scale_for(const vir_type *digits, double maximum) {
-  return ldexp(maximum, -(int)vir_magnitude_bits(digits));
+  return digits && digits->kind == VIR_TYPE_QUANT_INT ? ldexp(maximum, -(int)vir_magnitude_bits(digits)) : NAN;
 }
 
 vir_status vir_quant_float(const vir_type **out, vir_context *context, const vir_type *digits, uint32_t exponent_bits) {
+  VIR_NEED_OUT(context, out);
+  VIR_NEED(NULL, context);
   return make(out, (request){FLOAT, context, .inner = digits, .bits = exponent_bits});
 }
 
 vir_status vir_quant_array(const vir_type **out, vir_context *context, uint32_t word_bits, const vir_type *element,
                            uint32_t count) {
+  VIR_NEED_OUT(context, out);
+  VIR_NEED(NULL, context);
   return make(out, (request){ARRAY, context, .inner = element, .bits = word_bits, .count = count});
 }
 
 vir_status vir_bit_struct_begin(vir_bit_struct_builder **out, vir_context *context, uint32_t word_bits) {
+  VIR_NEED_OUT(context, out);
+  VIR_NEED(NULL, context);
   request r = {BEGIN, context, .bits = word_bits};
   vir_status status = vir_try(context, serve, &r);
   if (status != VIR_OK)
@@ -91,6 +101,7 @@ vir_status vir_bit_struct_begin(vir_bit_struct_builder **out, vir_context *conte
 }
 
 vir_status vir_bit_struct_add(uint32_t *index, vir_bit_struct_builder *builder, const vir_type *type) {
+  VIR_NEED(NULL, builder);
   request r = {ADD, builder->context, .builder = builder, .inner = type};
   vir_status status = vir_try(builder->context, serve, &r);
   if (index)
@@ -99,21 +110,25 @@ vir_status vir_bit_struct_add(uint32_t *index, vir_bit_struct_builder *builder, 
 }
 
 vir_status vir_bit_struct_begin_shared(vir_bit_struct_builder *builder) {
+  VIR_NEED(NULL, builder);
   return vir_try(builder->context, serve, &(request){BEGIN_SHARED, builder->context, .builder = builder});
 }
 
 vir_status vir_bit_struct_end_shared(vir_bit_struct_builder *builder) {
+  VIR_NEED(NULL, builder);
   return vir_try(builder->context, serve, &(request){END_SHARED, builder->context, .builder = builder});
 }
 
 vir_status vir_bit_struct_finish(const vir_type **out, vir_bit_struct_builder *builder) {
+  VIR_NEED_OUT(VIR_CONTEXT_OF(builder), out);
+  VIR_NEED(NULL, builder);
   return make(out, (request){FINISH, builder->context, .builder = builder});
 }
 
 void vir_bit_struct_free(vir_bit_struct_builder *builder) { free(builder); }
 
-uint32_t vir_type_get_member_count(const vir_type *type) { return type->member_count; }
+uint32_t vir_type_get_member_count(const vir_type *type) { return type ? type->member_count : 0; }
 
 const vir_member *vir_type_get_member(const vir_type *type, uint32_t index) {
-  return index < type->member_count ? &type->members[index] : NULL;
+  return index < vir_type_get_member_count(type) ? &type->members[index] : NULL;
 }

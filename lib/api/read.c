@@ -56,8 +56,12 @@ static void read_module(void *data) {
 
 vir_status vir_module_read(vir_module **out, vir_context *context, const void *bytes, size_t size,
                            const vir_read_options *options) {
+  VIR_NEED_OUT(context, out);
+  VIR_NEED(NULL, context);
+  if (size)
+    VIR_NEED(context, bytes);
   reading r = {.context = context, .bytes = bytes, .size = size};
-  vir_read_versioned(&r.options, sizeof r.options, options);
+  VIR_READ_OPTIONS(context, &r.options, options);
   vir_status status = vir_try(context, read_module, &r);
   if (status != VIR_OK)
     vir_module_free(r.module);

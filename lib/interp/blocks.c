@@ -32,7 +32,7 @@ static float decode(const vir_frame *f, const vir_value *inst, uint32_t lane, vi
 
 static void trap_unless(const vir_frame *f, const vir_value *inst, bool holds, const char *text, uint32_t address) {
   if (!holds)
-    vir_fail_trap(f->machine->entry, &(vir_value){.loc = inst->loc, .text = text}, address);
+    vir_fail_trap(f->machine->source, f->machine->entry, &(vir_value){.loc = inst->loc, .text = text}, address);
 }
 
 /* The interpreter reads the layout of any device. */
@@ -105,7 +105,7 @@ static float matmul(const vir_frame *f, const vir_value *inst, uint32_t lane, vi
 }
 
 void vir_run_block_op(const vir_frame *f, const vir_value *inst, vir_lanes active) {
-  vir_arena *scratch = &f->machine->entry->module->context->scratch;
+  vir_arena *scratch = &f->machine->source->context->scratch;
   vir_arena mark = *scratch;
   vir_items *items = VIR_NEW_UNSET(scratch, vir_items, 1);
   VIR_EACH_LANE(lane, active)

@@ -109,7 +109,7 @@ static void run_call(const vir_frame *f, const vir_value *call, vir_lanes active
 
 static void run_launch(const vir_frame *f, const vir_value *launch) {
   const vir_machine *m = f->machine;
-  vir_arena *scratch = &m->entry->module->context->scratch;
+  vir_arena *scratch = &m->source->context->scratch;
   vir_arena mark = *scratch;
   uint32_t count = (uint32_t)launch->callee->params.count;
   vir_argument *arguments = VIR_NEW(scratch, vir_argument, count);
@@ -134,7 +134,8 @@ static void run_launch(const vir_frame *f, const vir_value *launch) {
 /* In lockstep there is nothing to wait for: the live lanes are here already, or they never will be. */
 static void run_barrier(const vir_frame *f, const vir_value *inst, vir_lanes active) {
   if (active.count != f->machine->live)
-    vir_fail_trap(f->machine->entry, &(vir_value){.loc = inst->loc, .text = VIR_DIVERGENT_BARRIER}, 0);
+    vir_fail_trap(f->machine->source, f->machine->entry, &(vir_value){.loc = inst->loc, .text = VIR_DIVERGENT_BARRIER},
+                  0);
 }
 
 static void run_group_any(const vir_frame *f, const vir_value *inst, vir_lanes active) {
@@ -167,7 +168,9 @@ static void run_inst(const vir_frame *f, const vir_value *inst, vir_lanes active
   case VIR_OP_MATMUL: vir_run_block_op(f, inst, active); break;
   case VIR_OP_PREFETCH: break;
   case VIR_OP_REPORT:
-  case VIR_OP_TRAP: vir_fail_trap(f->machine->entry, inst, (uint32_t)vir_scalar(f, vir_arg(inst, 0), active.items[0]));
+  case VIR_OP_TRAP:
+    vir_fail_trap(f->machine->source, f->machine->entry, inst,
+                  (uint32_t)vir_scalar(f, vir_arg(inst, 0), active.items[0]));
   default:
     if (f->layout->func->body->has_shapes && vir_touches_shapes(inst))
       vir_run_shaped_op(f, inst, active);
@@ -190,7 +193,7 @@ static void drop_returned(const vir_machine *m, vir_lanes *active) {
 
 void vir_run_region(const vir_frame *f, const vir_region *region, vir_lanes *active) {
   vir_machine *m = f->machine;
-  vir_arena *scratch = &m->entry->module->context->scratch;
+  vir_arena *scratch = &m->source->context->scratch;
   vir_arena mark = *scratch;
   uint64_t allocated = m->allocated;
   for (const vir_value *inst = region->first; inst != region->last && active->count; inst = inst->next) {

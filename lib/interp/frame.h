@@ -21,6 +21,7 @@ _Static_assert(VIR_MAX_WORKGROUP - 1 <= UINT16_MAX, "a lane must fit an item");
 /* One run of a kernel, a task or a program. */
 typedef struct vir_machine {
   const vir_func *entry;
+  const vir_source *source; /* Its context has the scratch memory, and takes the errors. */
   uint32_t width;
   const uint32_t *grid;
   uint32_t group[3], span_end;

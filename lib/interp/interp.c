@@ -56,7 +56,7 @@ static void run_grid(void *data) {
   job *j = data;
   vir_machine *m = &j->machine;
   const vir_layout *layout = j->layout;
-  vir_arena *scratch = &layout->func->module->context->scratch;
+  vir_arena *scratch = &m->source->context->scratch;
   m->entry = layout->func;
   m->width = layout->width;
   m->returned = VIR_NEW(scratch, bool, m->width);
@@ -72,7 +72,7 @@ static void run_grid(void *data) {
 
 /* The caller gets its float mode back even if the run fails. */
 static void run_job(job j) {
-  vir_context *context = j.layout->func->module->context;
+  vir_context *context = j.machine.source->context;
   fenv_t callers;
   fegetenv(&callers);
   fesetenv(FE_DFL_ENV);
@@ -100,9 +100,12 @@ void vir_interpret_kernel(const vir_layout *kernel, const vir_argument *argument
     outputs[1] = given_count(vir_arg(matmul, VIR_MATMUL_BATCH), arguments);
     groups = outputs;
   }
-  run_job((job){{.grid = grid}, kernel, arguments, kernel->in_one_lane ? one_group : groups});
+  run_job((job){{.source = &kernel->func->module->source, .grid = grid},
+                kernel,
+                arguments,
+                kernel->in_one_lane ? one_group : groups});
 }
 
 void vir_interpret_program(const vir_layout *program, const vir_argument *arguments, const vir_host *host) {
-  run_job((job){{.host = host}, program, arguments, one_group});
+  run_job((job){{.source = host->source, .host = host}, program, arguments, one_group});
 }

@@ -23,6 +23,7 @@ typedef struct vir_host {
   /* Gives the zeros of an `alloc`. Temporaries form a stack, on which this one lies at byte `depth`. */
   void *(*allocate)(size_t size, uint64_t depth, void *data);
   void *data;
+  const vir_source *source; /* The module's, or a copy with another context, which is then all that the run changes. */
 } vir_host;
 
 void vir_interpret_program(const vir_layout *program, const vir_argument *arguments, const vir_host *host);

@@ -150,10 +150,12 @@ static vir_argument new_temporary(const vir_frame *f, const vir_value *inst) {
   vir_machine *m = f->machine;
   uint64_t size = size_of_new(f, inst);
   if (size > VIR_MAX_BUFFER_SIZE)
-    VIR_REFUSE(m->entry, inst, "'alloc' asks for %" PRIu64 " bytes; the limit is %zu", size, VIR_MAX_BUFFER_SIZE);
+    vir_fail_at(m->source, inst->loc, VIR_ERROR_INPUT, "'alloc' asks for %" PRIu64 " bytes; the limit is %zu", size,
+                VIR_MAX_BUFFER_SIZE);
   if (size > VIR_MAX_ALLOC_SIZE - m->allocated)
-    VIR_REFUSE(m->entry, inst, "%" PRIu64 " more bytes of temporaries after %" PRIu64 " pass the limit of %" PRIu64,
-               size, m->allocated, VIR_MAX_ALLOC_SIZE);
+    vir_fail_at(m->source, inst->loc, VIR_ERROR_INPUT,
+                "%" PRIu64 " more bytes of temporaries after %" PRIu64 " pass the limit of %" PRIu64, size,
+                m->allocated, VIR_MAX_ALLOC_SIZE);
   vir_argument temporary = {m->host->allocate(size, m->allocated, m->host->data), size};
   m->allocated += size;
   return temporary;

@@ -161,7 +161,8 @@ static void raise_pivot(const evaluation *e, number **rows, uint32_t n, uint32_t
   rows[k] = pivot_row;
   bool has_event = e->inst->args.count == 3;
   if (pivot_row[k] == 0)
-    vir_fail_trap(e->frame->machine->entry, &(vir_value){.loc = e->inst->loc, .text = vir_singular_text(has_event)},
+    vir_fail_trap(e->frame->machine->source, e->frame->machine->entry,
+                  &(vir_value){.loc = e->inst->loc, .text = vir_singular_text(has_event)},
                   has_event ? (uint32_t)whole_at(e, 2) : 0);
 }
 
@@ -224,7 +225,7 @@ static void move_parts(const evaluation *e) {
 }
 
 void vir_run_shaped_op(const vir_frame *f, const vir_value *inst, vir_lanes active) {
-  vir_arena *scratch = &f->machine->entry->module->context->scratch;
+  vir_arena *scratch = &f->machine->source->context->scratch;
   VIR_EACH_LANE(lane, active) {
     vir_arena mark = *scratch;
     (vir_op_is(inst->op, VIR_ACCESS) ? move_parts : compute)(&(evaluation){f, inst, lane, scratch});

@@ -50,17 +50,18 @@ static void find(void *data) {
 }
 
 vir_status vir_module_find_entry(const vir_func **out, const vir_module *module, const char *name) {
-  *out = NULL;
+  VIR_NEED_OUT(VIR_CONTEXT_OF(module), out);
+  VIR_NEED(NULL, module);
   return vir_try(module->context, find, &(search){module, name, out});
 }
 
-const char *vir_func_get_name(const vir_func *func) { return func->name; }
-size_t vir_func_get_param_count(const vir_func *func) { return func->params.count; }
+const char *vir_func_get_name(const vir_func *func) { return func ? func->name : NULL; }
+size_t vir_func_get_param_count(const vir_func *func) { return func ? func->params.count : 0; }
 
 const vir_param_info *vir_func_get_param(const vir_func *func, size_t index) {
-  return index < func->params.count ? &func->params.items[index].info : NULL;
+  return index < vir_func_get_param_count(func) ? &func->params.items[index].info : NULL;
 }
 
 const vir_model_info *vir_func_get_model_info(const vir_func *func) {
-  return func->kind == VIR_MODEL ? &func->info : NULL;
+  return func && func->kind == VIR_MODEL ? &func->info : NULL;
 }

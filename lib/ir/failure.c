@@ -29,13 +29,13 @@ vir_trap_words vir_words_of_trap(vir_arena *arena, const vir_func *func, const v
                           vir_format(arena, ": %s", trap->text)};
 }
 
-void vir_fail_trap(const vir_func *func, const vir_value *trap, uint32_t address) {
-  const vir_source *source = &func->module->source;
+void vir_fail_trap(const vir_source *source, const vir_func *func, const vir_value *trap, uint32_t address) {
   vir_trap_words words = vir_words_of_trap(&source->context->scratch, func, trap);
   vir_fail_at(source, trap->loc, VIR_ERROR_TRAP, "%s%u%s", words.before, address, words.after);
 }
 
 typedef struct trap_search {
+  const vir_source *source;
   const vir_func *func;
   uint32_t number, address;
 } trap_search;
@@ -43,13 +43,12 @@ typedef struct trap_search {
 static void count_down_traps(const vir_value *inst, void *data) {
   trap_search *search = data;
   if (vir_ops[inst->op].rule == VIR_RULE_TRAP && --search->number == 0)
-    vir_fail_trap(search->func, inst, search->address);
+    vir_fail_trap(search->source, search->func, inst, search->address);
 }
 
-void vir_fail_numbered_trap(const vir_func *first, uint32_t number, uint32_t address) {
-  for (trap_search search = {first, number, address}; search.func; search.func = search.func->next)
+void vir_fail_numbered_trap(const vir_source *source, const vir_func *first, uint32_t number, uint32_t address) {
+  for (trap_search search = {source, first, number, address}; search.func; search.func = search.func->next)
     if (search.func->kind != VIR_PROGRAM)
       vir_walk(search.func->body->region, count_down_traps, &search);
-  vir_fail(first->module->context, VIR_ERROR_TARGET, "the device reports trap %u, which the code does not have",
-           number);
+  vir_fail(source->context, VIR_ERROR_TARGET, "the device reports trap %u, which the code does not have", number);
 }

@@ -280,10 +280,11 @@ typedef struct vir_trap_words {
 } vir_trap_words;
 vir_trap_words vir_words_of_trap(vir_arena *arena, const vir_func *func, const vir_value *trap);
 
-/* Fails a run that has reached `trap`. */
-_Noreturn void vir_fail_trap(const vir_func *func, const vir_value *trap, uint32_t address);
+/* Fails a run that has reached `trap`. `source` is that of the module, or a copy with the context of the run. */
+_Noreturn void vir_fail_trap(const vir_source *source, const vir_func *func, const vir_value *trap, uint32_t address);
 /* The same for compiled code, which numbers the traps of kernels and tasks from 1, in order, starting in `first`. */
-_Noreturn void vir_fail_numbered_trap(const vir_func *first, uint32_t number, uint32_t address);
+_Noreturn void vir_fail_numbered_trap(const vir_source *source, const vir_func *first, uint32_t number,
+                                      uint32_t address);
 
 /* The text of the trap at a divergent barrier. Its address is 0. */
 #define VIR_DIVERGENT_BARRIER "only some live lanes of the workgroup reach this barrier"

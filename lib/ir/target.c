@@ -153,7 +153,16 @@ const char *vir_spell_target(vir_arena *arena, const vir_target *target) {
   return text;
 }
 
-bool vir_target_is_opencl(const vir_target *target) { return target->architecture == VIR_SPIR64; }
+const char *vir_target_get_name(const vir_target *target) { return target ? target->name : NULL; }
+
+bool vir_target_has_capability(const vir_target *target, const char *name) {
+  for (size_t i = 0; target && name && i < VIR_COUNT(capability_infos); i++)
+    if (strcmp(name, capability_infos[i].name) == 0)
+      return vir_target_has(target, capability_infos[i].capability);
+  return false;
+}
+
+bool vir_target_is_opencl(const vir_target *target) { return target && target->architecture == VIR_SPIR64; }
 
 void vir_need_cpu_target(vir_context *context, const vir_target *target) {
   if (!vir_target_is_cpu(target))
@@ -253,6 +262,8 @@ static void parse(void *data) {
 }
 
 vir_status vir_target_parse(const vir_target **out, vir_context *context, const char *text) {
-  *out = NULL;
+  VIR_NEED_OUT(context, out);
+  VIR_NEED(NULL, context);
+  VIR_NEED(context, text);
   return vir_try(context, parse, &(parser){context, text, text, out});
 }

@@ -246,4 +246,7 @@ void vir_verify(const vir_module *module) {
 
 static void verify(void *data) { vir_verify(*(const vir_module **)data); }
 
-vir_status vir_module_verify(const vir_module *module) { return vir_try(module->context, verify, (void *)&module); }
+vir_status vir_module_verify(const vir_module *module) {
+  VIR_NEED(NULL, module);
+  return vir_try(module->context, verify, (void *)&module);
+}

@@ -39,7 +39,8 @@ static void build(void *data) {
 vir_status vir_emit_library(vir_library **out, const vir_module *module, const vir_target *target,
                             vir_llvm_format format, const char *prefix) {
   VIR_NEED_OUT(VIR_CONTEXT_OF(module), out);
-  VIR_NEED(VIR_CONTEXT_OF(module), module);
+  VIR_NEED(NULL, module);
+  VIR_NEED_OWN_CONTEXT(module->context);
   VIR_NEED(module->context, prefix);
   vir_target host = vir_host_target();
   request r = {{.source = module, .target = target ? target : &host, .format = format}, prefix, NULL};

@@ -2,9 +2,11 @@
 #include "llvm/unit.h"
 
 #include "aot/header.h"
+#include "llvm/cache.h"
 #include "llvm/emitter.h"
 
 #include <llvm-c/Analysis.h>
+#include <llvm-c/BitWriter.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -192,6 +194,45 @@ static void generate(vir_unit *unit) {
     fail(unit->source->context, unit->message);
 }
 
+static void compile(vir_unit *unit) {
+  vir_unit_verify(unit);
+  if (!unit->is_huge)
+    run_passes(unit);
+  generate(unit);
+}
+
+/* The bitcode holds the lowered module, the CPU with its features, and the version of LLVM. */
+static vir_cache_key key_of(const vir_unit *unit) {
+  struct {
+    char version[32];
+    uint8_t bitcode[VIR_BLAKE3_SIZE];
+    bool is_huge;
+  } parts = {VIR_VERSION, .is_huge = unit->is_huge};
+  LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(unit->module);
+  vir_blake3(parts.bitcode, (const uint8_t *)LLVMGetBufferStart(bitcode), LLVMGetBufferSize(bitcode));
+  LLVMDisposeMemoryBuffer(bitcode);
+  vir_cache_key key;
+  vir_blake3(key.digest, (const uint8_t *)&parts, sizeof parts);
+  return key;
+}
+
+static void compile_unless_cached(vir_unit *unit) {
+  vir_context *context = unit->source->context;
+  vir_cache_key key = key_of(unit);
+  size_t size = 0;
+  const char *code = vir_cache_load(&size, context, unit->cache, &key);
+  if (code) {
+    unit->output = LLVMCreateMemoryBufferWithMemoryRangeCopy(code, size, "");
+    return;
+  }
+  compile(unit);
+  int error =
+      vir_cache_store(context, unit->cache, &key, LLVMGetBufferStart(unit->output), LLVMGetBufferSize(unit->output));
+  vir_source source = unit->source->source;
+  if (error)
+    vir_remark_at(&source, 0, "the code cannot be kept in '%s': %s", unit->cache, strerror(error));
+}
+
 void vir_unit_build(vir_unit *unit) {
   vir_need_cpu_target(unit->source->context, unit->target);
   vir_refuse_foreign(unit->source);
@@ -203,10 +244,7 @@ void vir_unit_build(vir_unit *unit) {
       unit->is_huge |= func->body->value_count > MOST_OPTIMIZED_VALUES;
   open_machine(unit);
   (unit->table ? emit_table : emit_tasks)(unit);
-  vir_unit_verify(unit);
-  if (!unit->is_huge)
-    run_passes(unit);
-  generate(unit);
+  (unit->cache ? compile_unless_cached : compile)(unit);
 }
 
 void vir_unit_close(vir_unit *unit) {
@@ -231,6 +269,9 @@ static void build(void *data) {
 
 vir_status vir_emit_llvm(const vir_module *module, const vir_target *target, vir_llvm_format format, vir_writer write,
                          void *data) {
+  VIR_NEED(NULL, module);
+  VIR_NEED_OWN_CONTEXT(module->context);
+  VIR_NEED(module->context, write);
   vir_target host = vir_host_target();
   vir_unit unit = {.source = module, .target = target ? target : &host, .format = format};
   vir_status status = vir_try(module->context, build, &unit);

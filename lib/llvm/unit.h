@@ -10,13 +10,14 @@
 #include <llvm-c/Error.h>
 #include <llvm-c/TargetMachine.h>
 
-/* Starts with its first five fields. It holds all that LLVM allocates, so close it outside the vir_try that builds it.
+/* Starts with its first six fields. It holds all that LLVM allocates, so close it outside the vir_try that builds it.
  */
 typedef struct vir_unit {
   const vir_module *source;
   const vir_target *target;
   vir_llvm_format format;
-  bool runs_here; /* Use nothing that the host lacks, whatever the target's model has. */
+  bool runs_here;    /* Use nothing that the host lacks, whatever the target's model has. */
+  const char *cache; /* The folder of object files, or NULL. */
   /* If it is set, programs are emitted too, and the only symbol is this: an array of vir_compiled_task. */
   const char *table;
   vir_map indices; /* Of each function in that array, by its name. */

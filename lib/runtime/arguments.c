@@ -8,6 +8,7 @@
 
 /* One argument, and the place of its errors. */
 typedef struct subject {
+  const vir_source *source;
   const vir_func *func;
   const vir_param_info *param;
   vir_argument argument;
@@ -15,7 +16,8 @@ typedef struct subject {
 } subject;
 
 #define REFUSE(s, format, ...)                                                                                         \
-  VIR_REFUSE((s)->func, s, "argument '%s' of '%s' " format, (s)->param->name, (s)->func->name, __VA_ARGS__)
+  vir_fail_at((s)->source, (s)->loc, VIR_ERROR_INPUT, "argument '%s' of '%s' " format, (s)->param->name,               \
+              (s)->func->name, __VA_ARGS__)
 
 static void check_scalar(const subject *s) {
   const vir_type *type = s->param->type;
@@ -70,7 +72,7 @@ static uint32_t length_of(const subject *s) {
 
 /* `buffers` has the subject of each buffer, by its name. */
 static void check_companions(const subject *s, const vir_map *buffers) {
-  vir_arena *scratch = &s->func->module->context->scratch;
+  vir_arena *scratch = &s->source->context->scratch;
   const vir_type *type = s->param->type;
   vir_scaled_lengths lengths = {s->param->name, type, length_of(s),
                                 .may_have_padding = !is_as_declared(s) && type->bits < 8};
@@ -81,22 +83,24 @@ static void check_companions(const subject *s, const vir_map *buffers) {
   }
   const char *fault = vir_find_length_fault(scratch, &lengths);
   if (fault)
-    VIR_REFUSE(s->func, s, "%s", fault);
+    vir_fail_at(s->source, s->loc, VIR_ERROR_INPUT, "%s", fault);
 }
 
 static bool holds_codes(const subject *s) { return s->param->type->kind == VIR_TYPE_QUANTIZED; }
 
-static subject subject_at(const vir_func *func, const vir_argument *arguments, const vir_value *launch, size_t index) {
+static subject subject_at(const vir_source *source, const vir_func *func, const vir_argument *arguments,
+                          const vir_value *launch, size_t index) {
   const vir_param *param = &func->params.items[index];
-  return (subject){func, &param->info, arguments[index], launch ? launch->loc : param->loc};
+  return (subject){source, func, &param->info, arguments[index], launch ? launch->loc : param->loc};
 }
 
-static void check_scales(const vir_func *func, const vir_argument *arguments, const vir_value *launch) {
-  vir_arena *scratch = &func->module->context->scratch;
+static void check_scales(const vir_source *source, const vir_func *func, const vir_argument *arguments,
+                         const vir_value *launch) {
+  vir_arena *scratch = &source->context->scratch;
   subject *all = VIR_NEW(scratch, subject, func->params.count);
   vir_map buffers = {0};
   for (size_t i = 0; i < func->params.count; i++) {
-    all[i] = subject_at(func, arguments, launch, i);
+    all[i] = subject_at(source, func, arguments, launch, i);
     if (all[i].param->role != VIR_ROLE_SCALAR)
       *vir_map_slot(scratch, &buffers, all[i].param->name, strlen(all[i].param->name)) = &all[i];
   }
@@ -105,43 +109,67 @@ static void check_scales(const vir_func *func, const vir_argument *arguments, co
       check_companions(&all[i], &buffers);
 }
 
-void vir_check_arguments(const vir_func *func, const vir_argument *arguments, const vir_value *launch) {
+void vir_check_arguments(const vir_source *source, const vir_func *func, const vir_argument *arguments,
+                         const vir_value *launch) {
   bool has_codes = false;
   for (size_t i = 0; i < func->params.count; i++) {
-    subject s = subject_at(func, arguments, launch, i);
+    subject s = subject_at(source, func, arguments, launch, i);
     if (!s.argument.data && s.argument.size)
       REFUSE(&s, "is NULL, but is said to have %zu bytes", s.argument.size);
     (s.param->role == VIR_ROLE_SCALAR ? check_scalar : check_buffer)(&s);
     has_codes |= holds_codes(&s);
   }
   if (has_codes)
-    check_scales(func, arguments, launch);
+    check_scales(source, func, arguments, launch);
 }
 
+/* The bytes of one argument. */
+typedef struct extent {
+  uintptr_t begin, end;
+  const vir_param *param;
+} extent;
+
 static int by_beginning(const void *a, const void *b) {
-  uintptr_t x = ((const vir_extent *)a)->begin;
-  uintptr_t y = ((const vir_extent *)b)->begin;
+  uintptr_t x = ((const extent *)a)->begin;
+  uintptr_t y = ((const extent *)b)->begin;
   return (x > y) - (x < y);
 }
 
-static bool is_written(const vir_extent *extent) { return extent->param->info.role >= VIR_ROLE_OUT; }
+static bool is_written(const extent *e) { return e->param->info.role >= VIR_ROLE_OUT; }
 
-void vir_check_overlap(const vir_func *func, const vir_argument *arguments, vir_extent *extents) {
+/* For a few arguments, this is far quicker than sorting them. */
+static bool are_all_apart(const vir_argument *arguments, size_t count) {
+  for (size_t i = 1; i < count; i++) {
+    for (size_t j = 0; j < i; j++) {
+      uintptr_t distance = (uintptr_t)arguments[i].data - (uintptr_t)arguments[j].data;
+      if (distance < arguments[j].size || -distance < arguments[i].size)
+        return false;
+    }
+  }
+  return true;
+}
+
+void vir_check_overlap(const vir_source *source, const vir_func *func, const vir_argument *arguments) {
+  enum { FEW = 16 };
+  if (func->params.count <= FEW && are_all_apart(arguments, func->params.count))
+    return;
+  extent *extents = VIR_NEW_UNSET(&source->context->scratch, extent, func->params.count);
   size_t count = 0;
   for (size_t i = 0; i < func->params.count; i++) {
     uintptr_t begin = (uintptr_t)arguments[i].data;
     if (arguments[i].size)
-      extents[count++] = (vir_extent){begin, begin + arguments[i].size, &func->params.items[i]};
+      extents[count++] = (extent){begin, begin + arguments[i].size, &func->params.items[i]};
   }
   qsort(extents, count, sizeof *extents, by_beginning);
 
   /* A written extent that overlaps none before it ends after them all, so one comparison finds either kind of clash. */
-  const vir_extent *furthest = extents;
+  const extent *furthest = extents;
   for (size_t i = 1; i < count; i++) {
-    const vir_extent *next = &extents[i];
+    const extent *next = &extents[i];
     if (next->begin < furthest->end && (is_written(next) || is_written(furthest)))
-      VIR_REFUSE(func, next->param, "arguments '%s' and '%s' of '%s' overlap, and one of them is written",
-                 furthest->param->info.name, next->param->info.name, func->name);
+      vir_fail_at(source, next->param->loc, VIR_ERROR_INPUT,
+                  "arguments '%s' and '%s' of '%s' overlap, and one of them is written", furthest->param->info.name,
+                  next->param->info.name, func->name);
     if (next->end > furthest->end)
       furthest = next;
   }

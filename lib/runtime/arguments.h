@@ -11,16 +11,11 @@ typedef struct vir_argument_rule {
 } vir_argument_rule;
 vir_argument_rule vir_argument_rule_of(const vir_param_info *param);
 
-/* Checks each argument on its own. An error is placed at `launch`, or at the parameter if that is NULL. */
-void vir_check_arguments(const vir_func *func, const vir_argument *arguments, const vir_value *launch);
+/* Checks each argument on its own. An error goes to `source`, at `launch`, or at the parameter if that is NULL. */
+void vir_check_arguments(const vir_source *source, const vir_func *func, const vir_argument *arguments,
+                         const vir_value *launch);
 
-/* The bytes of one argument. */
-typedef struct vir_extent {
-  uintptr_t begin, end;
-  const vir_param *param;
-} vir_extent;
-
-/* Checks that no written buffer overlaps another argument. `extents` is room for one item for each parameter. */
-void vir_check_overlap(const vir_func *func, const vir_argument *arguments, vir_extent *extents);
+/* Checks that no written buffer overlaps another argument. */
+void vir_check_overlap(const vir_source *source, const vir_func *func, const vir_argument *arguments);
 
 #endif

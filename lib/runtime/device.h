@@ -7,7 +7,8 @@
 
 /* One launch, checked: the arguments fit the kernel's parameters, and the grid is within VIR_MAX_GRID_LANES. */
 typedef struct vir_launch {
-  const vir_func *kernel; /* A kernel or a task. */
+  const vir_func *kernel;   /* A kernel or a task. */
+  const vir_source *source; /* See vir_call. */
   const vir_argument *arguments;
   uint32_t grid[3];   /* As launched, which is what grid_size gives. */
   uint32_t groups[3]; /* The workgroups to run: see vir_running_groups. None is 0. */
@@ -70,6 +71,8 @@ struct vir_device {
   const vir_queue *queue;
   const vir_target *target; /* What it compiles for; NULL for the interpreter. */
   void *blocks;             /* A tree of tsearch, which memory.c keeps. */
+  bool is_reentrant; /* `launch` changes nothing but the context of its source, so threads may call it at once. */
+  struct vir_workspace *_Atomic workspaces;
 };
 
 #endif

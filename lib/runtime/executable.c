@@ -39,7 +39,6 @@ static void compile(void *data) {
     vir_fail(device->context, VIR_ERROR_USAGE, "'%s' is a model\nnote: vir_model_compile takes it", entry->name);
   e->entry = vir_clone_entry(&e->module, entry);
   e->min_lanes = e->entry->min_lanes;
-  e->extents = VIR_NEW(&e->module->arena, vir_extent, e->entry->params.count);
   vir_refuse_foreign(e->module);
   if (device->prepare)
     device->prepare(device, e->module, &e->code);
@@ -49,7 +48,9 @@ static void compile(void *data) {
 }
 
 vir_status vir_compile(vir_executable **out, vir_device *device, const vir_module *module, const char *entry) {
-  *out = NULL;
+  VIR_NEED_OUT(VIR_CONTEXT_OF(device), out);
+  VIR_NEED(VIR_CONTEXT_OF(module), device);
+  VIR_NEED(device->context, module);
   vir_status status = vir_try(device->context, compile, &(compilation){out, device, module, entry});
   if (status != VIR_OK) {
     vir_executable_free(*out);
@@ -60,6 +61,7 @@ vir_status vir_compile(vir_executable **out, vir_device *device, const vir_modul
 
 typedef struct invocation {
   const vir_executable *executable;
+  const vir_source *source;
   const vir_launcher *launcher;
   const uint32_t *grid; /* The caller's, or NULL. */
   uint32_t lanes;       /* That an inferred grid covers. */
@@ -78,7 +80,7 @@ static void default_grid(uint32_t grid[3], const invocation *call, const vir_fun
 /* Launches `kernel` on `grid`, or on the default one if that is NULL. An error is placed at `loc`. */
 static void launch_kernel(const invocation *call, const vir_func *kernel, const vir_argument *arguments,
                           const uint32_t *grid, vir_loc loc) {
-  vir_launch launch = {.kernel = kernel, .arguments = arguments};
+  vir_launch launch = {.kernel = kernel, .source = call->source, .arguments = arguments};
   if (grid)
     memcpy(launch.grid, grid, sizeof launch.grid);
   else
@@ -86,7 +88,7 @@ static void launch_kernel(const invocation *call, const vir_func *kernel, const 
   for (int axis = 0; axis < 3; axis++) {
     uint32_t groups = launch.grid[axis];
     if ((uint64_t)groups * vir_nominal_size(kernel, axis) > VIR_MAX_GRID_LANES)
-      vir_fail_at(&kernel->module->source, loc, VIR_ERROR_INPUT,
+      vir_fail_at(call->source, loc, VIR_ERROR_INPUT,
                   "the grid of '%s' has %u workgroups of %u lanes along %c; the limit is %u lanes", kernel->name,
                   groups, vir_nominal_size(kernel, axis), "xyz"[axis], VIR_MAX_GRID_LANES);
     launch.groups[axis] = vir_running_groups(kernel, axis, groups);
@@ -97,9 +99,10 @@ static void launch_kernel(const invocation *call, const vir_func *kernel, const 
 /* The verifier has seen to it that the arguments do not overlap. */
 static void launch_from_program(const vir_value *launch, const vir_argument *arguments, const uint32_t *grid,
                                 void *data) {
-  vir_check_arguments(launch->callee, arguments, launch);
+  const invocation *call = data;
+  vir_check_arguments(call->source, launch->callee, arguments, launch);
   if (!grid || (grid[0] && grid[1] && grid[2]))
-    launch_kernel(data, launch->callee, arguments, grid, launch->loc);
+    launch_kernel(call, launch->callee, arguments, grid, launch->loc);
 }
 
 static void *allocate_for_program(size_t size, uint64_t depth, void *data) {
@@ -107,15 +110,19 @@ static void *allocate_for_program(size_t size, uint64_t depth, void *data) {
   return call->launcher->allocate(size, depth, call->launcher->data);
 }
 
-static void check_places(const vir_executable *e, const vir_argument *arguments) {
+static void check_places(const vir_call *call) {
+  const vir_executable *e = call->executable;
+  const vir_argument *arguments = call->arguments;
   for (size_t i = 0; i < e->entry->params.count; i++) {
     const vir_param *param = &e->entry->params.items[i];
     if (param->info.role == VIR_ROLE_SCALAR && vir_find_block(e->device, arguments[i].data))
-      VIR_REFUSE(e->entry, param, "argument '%s' of '%s' is a scalar, but lies in the device's memory",
-                 param->info.name, e->entry->name);
-    if (vir_leaves_block(e->device, arguments[i].data, arguments[i].size))
-      VIR_REFUSE(e->entry, param, "the %zu bytes of argument '%s' of '%s' pass the end of their allocation",
-                 arguments[i].size, param->info.name, e->entry->name);
+      vir_fail_at(call->source, param->loc, VIR_ERROR_INPUT,
+                  "argument '%s' of '%s' is a scalar, but lies in the device's memory", param->info.name,
+                  e->entry->name);
+    if (param->info.role != VIR_ROLE_SCALAR && vir_leaves_block(e->device, arguments[i].data, arguments[i].size))
+      vir_fail_at(call->source, param->loc, VIR_ERROR_INPUT,
+                  "the %zu bytes of argument '%s' of '%s' pass the end of their allocation", arguments[i].size,
+                  param->info.name, e->entry->name);
   }
 }
 
@@ -134,16 +141,17 @@ void vir_expand_call(const vir_call *call, const vir_launcher *launcher) {
   const vir_executable *e = call->executable;
   size_t given = call->arguments ? call->count : 0;
   if (given != e->entry->params.count)
-    vir_fail(e->device->context, VIR_ERROR_USAGE, "'%s' takes %zu argument%s, but is given %zu", e->entry->name,
+    vir_fail(call->source->context, VIR_ERROR_USAGE, "'%s' takes %zu argument%s, but is given %zu", e->entry->name,
              e->entry->params.count, e->entry->params.count == 1 ? "" : "s", given);
-  check_places(e, call->arguments);
-  vir_check_arguments(e->entry, call->arguments, NULL);
-  vir_check_overlap(e->entry, call->arguments, e->extents);
+  if (e->device->blocks)
+    check_places(call);
+  vir_check_arguments(call->source, e->entry, call->arguments, NULL);
+  vir_check_overlap(call->source, e->entry, call->arguments);
 
-  invocation running = {e, launcher, call->grid, lanes_for(e, call->arguments)};
+  invocation running = {e, call->source, launcher, call->grid, lanes_for(e, call->arguments)};
   if (e->program)
     vir_interpret_program(e->program, call->arguments,
-                          &(vir_host){launch_from_program, allocate_for_program, &running});
+                          &(vir_host){launch_from_program, allocate_for_program, &running, call->source});
   else
     launch_kernel(&running, e->entry, call->arguments, NULL, e->entry->loc);
 }

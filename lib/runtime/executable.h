@@ -13,7 +13,6 @@ struct vir_executable {
   void *code;
   const vir_layout *program; /* Of an entry that is a program. */
   uint32_t min_lanes;
-  vir_extent *extents; /* Room for vir_check_overlap, so that a run allocates nothing. */
 };
 
 /* The arguments of vir_run. */
@@ -22,6 +21,7 @@ typedef struct vir_call {
   const vir_argument *arguments;
   size_t count;
   const uint32_t *grid;
+  const vir_source *source; /* That of the executable's module, or a copy whose context is a workspace. */
 } vir_call;
 
 /* Takes the launches of a call, to do them or to record them. A launch is valid only until the function returns. */

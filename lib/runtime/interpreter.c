@@ -37,6 +37,7 @@ static void open_device(void *data) {
 }
 
 vir_status vir_device_open_interpreter(vir_device **out, vir_context *context) {
-  *out = NULL;
+  VIR_NEED_OUT(context, out);
+  VIR_NEED(NULL, context);
   return vir_try(context, open_device, &(opening){out, context});
 }

@@ -1,5 +1,7 @@
 #include "runtime/memory.h"
 
+#include "runtime/workspace.h"
+
 #include <search.h>
 #include <stdlib.h>
 
@@ -34,7 +36,7 @@ const vir_block *vir_new_block(vir_device *device, size_t size) {
 }
 
 void vir_device_dealloc(vir_device *device, void *address) {
-  vir_block *block = address ? (vir_block *)vir_find_block(device, address) : NULL;
+  vir_block *block = device && address ? (vir_block *)vir_find_block(device, address) : NULL;
   if (!block)
     return;
   tdelete(block, &device->blocks, compare_blocks);
@@ -49,6 +51,7 @@ void vir_device_free(vir_device *device) {
     const vir_block *root = *(vir_block **)device->blocks;
     vir_device_dealloc(device, root->address);
   }
+  vir_free_workspaces(device);
   device->close(device);
 }
 

@@ -45,8 +45,8 @@ static size_t real_size(const vir_model *model) { return model->info.precision->
 
 /* Models */
 
-uint32_t vir_model_get_output_count(const vir_model *model) { return model->outputs; }
-uint32_t vir_model_get_cached_count(const vir_model *model) { return model->cached; }
+uint32_t vir_model_get_output_count(const vir_model *model) { return model ? model->outputs : 0; }
+uint32_t vir_model_get_cached_count(const vir_model *model) { return model ? model->cached : 0; }
 
 void vir_model_free(vir_model *model) {
   if (!model)
@@ -111,7 +111,9 @@ static void compile(void *data) {
 
 vir_status vir_model_compile(vir_model **out, vir_device *device, const vir_module *module, const char *name,
                              bool with_gradient) {
-  *out = NULL;
+  VIR_NEED_OUT(VIR_CONTEXT_OF(device), out);
+  VIR_NEED(VIR_CONTEXT_OF(module), device);
+  VIR_NEED(device->context, module);
   vir_status status = vir_try(device->context, compile, &(compilation){out, device, module, name, with_gradient});
   if (status != VIR_OK) {
     vir_model_free(*out);
@@ -234,7 +236,8 @@ static void create(void *data) {
 
 vir_status vir_dataset_create(vir_dataset **out, vir_model *model, const void *table, size_t events,
                               const vir_argument *arguments, size_t count) {
-  *out = NULL;
+  VIR_NEED_OUT(model ? model->device->context : NULL, out);
+  VIR_NEED(NULL, model);
   vir_status status = vir_try(model->device->context, create, &(creation){out, model, table, events, arguments, count});
   if (status != VIR_OK) {
     vir_dataset_free(*out);
@@ -312,6 +315,7 @@ static void reduce(void *data) {
 
 vir_status vir_dataset_reduce(double *sum, double *gradient, vir_dataset *dataset, vir_reduction reduction,
                               const double *parameters, size_t count) {
+  VIR_NEED(NULL, dataset);
   return vir_try(dataset->arena.context, reduce, &(call){dataset, parameters, count, reduction, sum, gradient, NULL});
 }
 
@@ -324,5 +328,6 @@ static void get_values(void *data) {
 }
 
 vir_status vir_dataset_get_values(void *values, vir_dataset *dataset, const double *parameters, size_t count) {
+  VIR_NEED(NULL, dataset);
   return vir_try(dataset->arena.context, get_values, &(call){dataset, parameters, count, .values = values});
 }

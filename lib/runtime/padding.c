@@ -29,7 +29,7 @@ static bool needs_copy(const vir_launch *launch, size_t index) {
 }
 
 static void launch_on_copies(vir_device *device, void *code, const vir_launch *launch) {
-  vir_arena *scratch = &device->context->scratch;
+  vir_arena *scratch = &launch->source->context->scratch;
   vir_arena mark = *scratch;
   size_t count = launch->kernel->params.count;
   vir_argument *copies = VIR_NEW(scratch, vir_argument, count);

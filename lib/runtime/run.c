@@ -2,6 +2,7 @@
 #include "runtime/memory.h"
 #include "runtime/padding.h"
 #include "runtime/sequence.h"
+#include "runtime/workspace.h"
 
 /* A longer copy goes in pieces, which bounds the memory that it is staged in. */
 enum { LONGEST_COPY = 8 << 20 };
@@ -19,13 +20,34 @@ static void *allocate_scratch(size_t size, uint64_t depth, void *scratch) {
 
 static void run_on_host(void *data) {
   const vir_call *call = data;
-  vir_expand_call(call, &(vir_launcher){launch_now, allocate_scratch, &call->executable->device->context->scratch});
+  vir_expand_call(call, &(vir_launcher){launch_now, allocate_scratch, &call->source->context->scratch});
+}
+
+static vir_status run_in_workspace(vir_call call) {
+  vir_device *device = call.executable->device;
+  vir_source source = *call.source;
+  source.context = vir_borrow_workspace(device);
+  if (!source.context)
+    return vir_refuse_memory(device->context);
+  call.source = &source;
+  vir_status status = vir_try(source.context, run_on_host, &call);
+  vir_return_workspace(source.context);
+  return status;
+}
+
+static vir_status run_in_turn(vir_call call) {
+  vir_device *device = call.executable->device;
+  vir_lock_context(device->context);
+  vir_status status =
+      device->launch ? vir_try(device->context, run_on_host, &call) : vir_do_once(device, vir_record_call, &call);
+  vir_unlock_context(device->context);
+  return status;
 }
 
 vir_status vir_run(vir_executable *executable, const vir_argument *arguments, size_t count, const uint32_t *grid) {
-  vir_device *device = executable->device;
-  vir_call call = {executable, arguments, count, grid};
-  return device->launch ? vir_try(device->context, run_on_host, &call) : vir_do_once(device, vir_record_call, &call);
+  VIR_NEED(NULL, executable);
+  vir_call call = {executable, arguments, count, grid, &executable->module->source};
+  return executable->device->is_reentrant ? run_in_workspace(call) : run_in_turn(call);
 }
 
 static void record_pieces(vir_sequence *sequence, void *data) {
@@ -39,6 +61,7 @@ static void record_pieces(vir_sequence *sequence, void *data) {
 }
 
 vir_status vir_device_copy(vir_device *device, void *to, const void *from, size_t size) {
+  VIR_NEED(NULL, device);
   return vir_do_once(device, record_pieces, &(vir_step){VIR_STEP_COPY, .to = {to, size}, .from = from});
 }
 
@@ -50,6 +73,8 @@ static void record_zeros(vir_sequence *sequence, void *data) {
 }
 
 vir_status vir_device_alloc(void **out, vir_device *device, size_t size) {
+  VIR_NEED_OUT(VIR_CONTEXT_OF(device), out);
+  VIR_NEED(NULL, device);
   vir_argument zeros = {.size = size};
   vir_status status = vir_do_once(device, record_zeros, &zeros);
   if (status != VIR_OK)

@@ -168,7 +168,9 @@ static vir_status add(vir_sequence *s, void (*record)(vir_sequence *sequence, vo
 
 vir_status vir_sequence_add_run(vir_sequence *sequence, const vir_executable *executable, const vir_argument *arguments,
                                 size_t count, const uint32_t *grid) {
-  return add(sequence, vir_record_call, &(vir_call){executable, arguments, count, grid});
+  VIR_NEED(executable ? executable->device->context : NULL, sequence);
+  VIR_NEED(sequence->device->context, executable);
+  return add(sequence, vir_record_call, &(vir_call){executable, arguments, count, grid, &executable->module->source});
 }
 
 static void record_copy(vir_sequence *sequence, void *data) {
@@ -179,6 +181,7 @@ static void record_copy(vir_sequence *sequence, void *data) {
 }
 
 vir_status vir_sequence_add_copy(vir_sequence *sequence, void *to, const void *from, size_t size) {
+  VIR_NEED(NULL, sequence);
   return add(sequence, record_copy, &(vir_step){VIR_STEP_COPY, .to = {to, size}, .from = from});
 }
 
@@ -193,6 +196,7 @@ static void replay_timed(void *data) {
 }
 
 vir_status vir_sequence_replay(double *milliseconds, vir_sequence *sequence) {
+  VIR_NEED(NULL, sequence);
   timed_replay r = {.sequence = sequence};
   vir_status status = vir_try(sequence->device->context, replay_timed, &r);
   if (status != VIR_OK)
@@ -202,12 +206,12 @@ vir_status vir_sequence_replay(double *milliseconds, vir_sequence *sequence) {
   return status;
 }
 
-static void fail_memory(void *context) { vir_fail_memory(context); }
-
 vir_status vir_sequence_create(vir_sequence **out, vir_device *device) {
+  VIR_NEED_OUT(VIR_CONTEXT_OF(device), out);
+  VIR_NEED(NULL, device);
   *out = malloc(sizeof **out);
   if (!*out)
-    return vir_try(device->context, fail_memory, device->context);
+    return vir_refuse_memory(device->context);
   **out = empty_sequence(device);
   return VIR_OK;
 }

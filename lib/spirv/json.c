@@ -227,7 +227,9 @@ static void print(void *data) {
 }
 
 vir_status vir_spirv_print_reflection(const vir_spirv *spirv, vir_writer write, void *data) {
+  VIR_NEED(NULL, spirv);
   vir_context *context = vir_spirv_context(spirv);
+  VIR_NEED(context, write);
   printer p = {.spirv = spirv, .write = write, .data = data, .scratch = &context->scratch, .is_first = true};
   return vir_try(context, print, &p);
 }

@@ -25,7 +25,8 @@ static void emit(void *data) {
 }
 
 vir_status vir_emit_spirv(vir_spirv **out, const vir_module *module, const vir_target *target) {
-  *out = NULL;
+  VIR_NEED_OUT(VIR_CONTEXT_OF(module), out);
+  VIR_NEED(NULL, module);
   vir_status status = vir_try(module->context, emit, &(emission){out, module, target});
   if (status != VIR_OK) {
     vir_spirv_free(*out);

@@ -1,5 +1,6 @@
 #include "support/context.h"
 
+#include <pthread.h>
 #include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,24 +10,49 @@ typedef struct vir_guard {
   volatile vir_status status;
 } vir_guard;
 
-const char *vir_version(void) { return VIR_VERSION; }
+typedef struct lockable {
+  vir_context context;
+  pthread_mutex_t lock;
+} lockable;
+
+const char *vir_version(void) {
+  static const char version[] = VIR_VERSION;
+  return version;
+}
+
+void vir_open_context(vir_context *context, vir_diagnostic_handler handler, void *data) {
+  *context = (vir_context){.library = vir_version(),
+                           .handler = handler,
+                           .handler_data = data,
+                           .arena = {.context = context},
+                           .scratch = {.context = context}};
+}
+
+void vir_close_context(vir_context *context) {
+  vir_arena_free(&context->arena);
+  vir_arena_free(&context->scratch);
+  vir_free_spare_chunks(&context->spare);
+}
 
 vir_context *vir_context_create(vir_diagnostic_handler handler, void *data) {
-  vir_context *context = malloc(sizeof *context);
-  if (context)
-    *context = (vir_context){
-        .handler = handler, .handler_data = data, .arena = {.context = context}, .scratch = {.context = context}};
-  return context;
+  lockable *made = malloc(sizeof *made);
+  if (!made)
+    return NULL;
+  *made = (lockable){.lock = PTHREAD_MUTEX_INITIALIZER};
+  vir_open_context(&made->context, handler, data);
+  return &made->context;
 }
 
 void vir_context_free(vir_context *context) {
   if (!context)
     return;
-  vir_arena_free(&context->arena);
-  vir_arena_free(&context->scratch);
-  vir_free_spare_chunks(&context->spare);
+  vir_close_context(context);
+  pthread_mutex_destroy(&((lockable *)context)->lock);
   free(context);
 }
+
+void vir_lock_context(vir_context *context) { pthread_mutex_lock(&((lockable *)context)->lock); }
+void vir_unlock_context(vir_context *context) { pthread_mutex_unlock(&((lockable *)context)->lock); }
 
 vir_status vir_try(vir_context *context, void (*work)(void *data), void *data) {
   vir_guard *const outer = context->guard;
@@ -46,7 +72,12 @@ void vir_unwind(vir_context *context, vir_status status) {
   longjmp(context->guard->jump, 1);
 }
 
-void vir_read_versioned(void *options, size_t size, const void *given) {
-  if (given)
-    memcpy(options, given, VIR_MIN(size, *(const size_t *)given));
+bool vir_read_versioned(void *options, size_t size, const void *given) {
+  if (!given)
+    return true;
+  size_t given_size = *(const size_t *)given;
+  if (given_size == 0 || given_size > size || given_size % sizeof(size_t))
+    return false;
+  memcpy(options, given, given_size);
+  return true;
 }

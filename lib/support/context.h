@@ -9,6 +9,7 @@
 #include "support/map.h"
 
 struct vir_context {
+  const char *library; /* The vir_version of the copy of libvir that made it. */
   vir_diagnostic_handler handler;
   void *handler_data;
   vir_arena arena;       /* What lives as long as the context. */
@@ -17,7 +18,16 @@ struct vir_context {
   vir_map derived_types; /* The vectors and buffers among them, by their elements. */
   vir_spare_chunks spare;
   struct vir_guard *guard;
+  VIR_LIST(const struct vir_pass *) passes; /* The embedder's. */
 };
+
+/* Makes threads take turns with a context of vir_context_create. */
+void vir_lock_context(vir_context *context);
+void vir_unlock_context(vir_context *context);
+
+/* For a context that is part of something else. */
+void vir_open_context(vir_context *context, vir_diagnostic_handler handler, void *data);
+void vir_close_context(vir_context *context);
 
 /* Calls `work(data)`. Returns VIR_OK, or the status with which it failed. */
 vir_status vir_try(vir_context *context, void (*work)(void *data), void *data);
@@ -27,7 +37,7 @@ vir_status vir_try(vir_context *context, void (*work)(void *data), void *data);
 #define VIR_NEED(context, argument)                                                                                    \
   do {                                                                                                                 \
     if (!(argument))                                                                                                   \
-      return vir_refuse_null(context, __func__, #argument);                                                            \
+      return vir_refuse(context, VIR_ERROR_USAGE, "argument '%s' of %s is NULL", #argument, __func__);                 \
   } while (0)
 /* The same for the place of a result, which it also sets to NULL. */
 #define VIR_NEED_OUT(context, out)                                                                                     \
@@ -35,8 +45,19 @@ vir_status vir_try(vir_context *context, void (*work)(void *data), void *data);
     VIR_NEED(context, out);                                                                                            \
     *(out) = NULL;                                                                                                     \
   } while (0)
+/* For libvir-llvm. The shared one has a copy of libvir, and tells scalar types by their addresses in that. */
+#define VIR_NEED_OWN_CONTEXT(context)                                                                                  \
+  do {                                                                                                                 \
+    if ((context)->library != vir_version())                                                                           \
+      return vir_refuse(context, VIR_ERROR_USAGE, "this context is from libvir\nnote: link libvir-llvm before it");    \
+  } while (0)
 #define VIR_CONTEXT_OF(handle) ((handle) ? (handle)->context : NULL)
-vir_status vir_refuse_null(const vir_context *context, const char *function, const char *argument);
+
+/* Reports a short error outside a vir_try, and returns `status`. It changes nothing, so any thread may call it. */
+vir_status vir_refuse(const vir_context *context, vir_status status, const char *format, ...) VIR_PRINTF(3, 4);
+static inline vir_status vir_refuse_memory(const vir_context *context) {
+  return vir_refuse(context, VIR_ERROR_MEMORY, "out of memory");
+}
 
 /* Leaves the enclosing vir_try with an error that has been reported already. */
 _Noreturn void vir_unwind(vir_context *context, vir_status status);
@@ -77,7 +98,15 @@ vir_diagnostic vir_locate(vir_source *source, vir_loc loc);
 /* Reports a remark in the same form, and returns. */
 void vir_remark_at(vir_source *source, vir_loc loc, const char *format, ...) VIR_PRINTF(3, 4);
 
-/* Copies a caller's options, which may be NULL or of an older and shorter version, over the defaults in `options`. */
-void vir_read_versioned(void *options, size_t size, const void *given);
+/* Copies a caller's options, which may be NULL or of an earlier version, over the defaults in `options`. Like VIR_NEED,
+ * it returns from a public function if their size is none that a version has. */
+#define VIR_READ_OPTIONS(context, options, given)                                                                      \
+  do {                                                                                                                 \
+    if (!vir_read_versioned(options, sizeof *(options), given))                                                        \
+      return vir_refuse(context, VIR_ERROR_USAGE, VIR_WRONG_OPTIONS, __func__, (given)->size, sizeof *(options));      \
+  } while (0)
+#define VIR_WRONG_OPTIONS                                                                                              \
+  "the options of %s have the size %zu, where this version has %zu\nnote: start from their _INIT macro"
+bool vir_read_versioned(void *options, size_t size, const void *given);
 
 #endif

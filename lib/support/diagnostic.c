@@ -51,10 +51,7 @@ static _Noreturn void report(vir_context *context, vir_status status, const vir_
   vir_unwind(context, status);
 }
 
-void vir_fail_memory(vir_context *context) {
-  report(context, VIR_ERROR_MEMORY,
-         &(vir_diagnostic){.message = "out of memory", .offset = -1, .rendered = "error: out of memory\n"});
-}
+void vir_fail_memory(vir_context *context) { vir_unwind(context, vir_refuse_memory(context)); }
 
 void vir_fail(vir_context *context, vir_status status, const char *format, ...) {
   va_list arguments;
@@ -65,15 +62,17 @@ void vir_fail(vir_context *context, vir_status status, const char *format, ...) 
   report(context, status, &(vir_diagnostic){.message = message, .offset = -1, .rendered = rendered});
 }
 
-/* It leaves the context as it is, so any thread may call it. */
-vir_status vir_refuse_null(const vir_context *context, const char *function, const char *argument) {
-  char message[128];
+vir_status vir_refuse(const vir_context *context, vir_status status, const char *format, ...) {
+  char message[256];
   char rendered[sizeof message + sizeof "error: \n"];
-  snprintf(message, sizeof message, "argument '%s' of %s is NULL", argument, function);
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(message, sizeof message, format, arguments);
+  va_end(arguments);
   snprintf(rendered, sizeof rendered, "error: %s\n", message);
   if (context && context->handler)
     context->handler(&(vir_diagnostic){.message = message, .offset = -1, .rendered = rendered}, context->handler_data);
-  return VIR_ERROR_USAGE;
+  return status;
 }
 
 static vir_diagnostic locate(const vir_source *source, vir_loc loc, vir_text_place *cursor) {

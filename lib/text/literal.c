@@ -126,7 +126,11 @@ static void parse(void *data) {
 }
 
 vir_status vir_literal_parse(uint64_t *out, vir_context *context, const vir_type *type, const char *text) {
+  VIR_NEED(context, out);
   *out = 0;
+  VIR_NEED(NULL, context);
+  VIR_NEED(context, type);
+  VIR_NEED(context, text);
   return vir_try(context, parse, &(request){out, context, type, text});
 }
 
@@ -156,7 +160,11 @@ static void print_number(char *out, const vir_type *type, double value) {
 }
 
 char *vir_literal_print(char out[VIR_LITERAL_SIZE], const vir_type *type, uint64_t bits) {
+  if (!out || !type)
+    return NULL;
   type = vir_lane_type(type);
+  if (vir_is_number(type))
+    bits &= vir_lane_mask(type);
   if (type == &vir_bool)
     snprintf(out, VIR_LITERAL_SIZE, "%s", bits ? "true" : "false");
   else if (type->is_signed)

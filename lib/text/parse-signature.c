@@ -159,7 +159,9 @@ static void find_type(void *data) {
 }
 
 vir_status vir_type_parse(const vir_type **out, vir_context *context, const char *text) {
-  *out = NULL;
+  VIR_NEED_OUT(context, out);
+  VIR_NEED(NULL, context);
+  VIR_NEED(context, text);
   return vir_try(context, find_type, &(type_request){out, context, text});
 }
 

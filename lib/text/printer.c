@@ -362,6 +362,8 @@ static void print_module(void *data) {
 }
 
 vir_status vir_module_print(const vir_module *module, vir_writer write, void *data) {
+  VIR_NEED(NULL, module);
+  VIR_NEED(module->context, write);
   printer p = {.module = module, .scratch = &module->context->scratch, .write = write, .data = data};
   return vir_try(module->context, print_module, &p);
 }

@@ -16,6 +16,7 @@ void test_formats(vir_context *context);
 void test_misuse(vir_context *context);
 void test_literals(vir_context *context);
 void test_model(vir_context *context);
+void test_pass(vir_context *context);
 void test_read(vir_context *context);
 void test_types(vir_context *context);
 

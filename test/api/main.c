@@ -28,7 +28,7 @@ int main(int argc, char **argv) {
     const char *name;
     void (*run)(vir_context *context);
   } groups[] = {{"build", test_build}, {"formats", test_formats}, {"misuse", test_misuse}, {"literals", test_literals},
-                {"model", test_model}, {"read", test_read},       {"types", test_types}};
+                {"model", test_model}, {"pass", test_pass},       {"read", test_read},     {"types", test_types}};
 
   for (size_t i = 0; argc == 2 && i < sizeof groups / sizeof groups[0]; i++) {
     if (strcmp(argv[1], groups[i].name) == 0) {
@@ -38,6 +38,6 @@ int main(int argc, char **argv) {
       return EXIT_SUCCESS;
     }
   }
-  fputs("usage: vir-test-api build|formats|misuse|literals|model|read|types\n", stderr);
+  fputs("usage: vir-test-api build|formats|misuse|literals|model|pass|read|types\n", stderr);
   return EXIT_FAILURE;
 }

@@ -159,7 +159,7 @@ static void launch_kernel(vir_device *device, void *code, const vir_launch *laun
   }
   CHECK(clReleaseKernel(kernel));
   if (trap[0])
-    vir_fail_numbered_trap(launch->kernel->module->first, trap[0], trap[1]);
+    vir_fail_numbered_trap(launch->source, launch->kernel->module->first, trap[0], trap[1]);
 }
 
 /* The device */

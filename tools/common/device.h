@@ -11,6 +11,7 @@ typedef enum backend { BACKEND_CPU, BACKEND_INTERP, BACKEND_VULKAN } backend;
 typedef struct device_choice {
   backend backend;
   const char *target; /* Or NULL. */
+  const char *cache;  /* Likewise. */
   uint32_t threads, index;
 } device_choice;
 
@@ -29,8 +30,9 @@ static inline vir_status tool_open_device(vir_device **out, vir_context *context
     return vir_device_open_vulkan(out, context,
                                   &(vir_vulkan_options){sizeof(vir_vulkan_options), target, choice.index});
 #ifdef VIR_WITH_LLVM
-  return vir_device_open_cpu(out, context,
-                             &(vir_cpu_options){sizeof(vir_cpu_options), target, .threads = choice.threads});
+  return vir_device_open_cpu(
+      out, context,
+      &(vir_cpu_options){sizeof(vir_cpu_options), target, .threads = choice.threads, .cache = choice.cache});
 #else
   tool_fail_without_llvm("--backend=cpu");
 #endif

@@ -30,6 +30,7 @@ static const char help[] =
     "  --program=NAME       the kernel, program or model to run, if there are several\n"
     "  --grid=X,Y,Z         workgroups; by default, a lane for each element of the longest result\n"
     "  --threads=N          by default, one for each core\n"
+    "  --cache=FOLDER       keep the CPU's machine code there, for later runs\n"
     "  --list-devices       print each Vulkan device: its target, its number and its name\n"
     "  --device=N           the Vulkan device to use; by default 0, which is a GPU if there is one\n"
     "  --target=T           use less than the machine or the device has: cpu:x86-64-v3, vulkan1.1+int8\n"
@@ -72,6 +73,7 @@ static options parse_options(int argc, char **argv) {
     PROGRAM,
     GRID,
     THREADS,
+    CACHE,
     TARGET,
     BENCH,
     JSON,
@@ -91,6 +93,7 @@ static options parse_options(int argc, char **argv) {
       {"backend", required_argument, NULL, BACKEND},
       {"program", required_argument, NULL, PROGRAM},
       {"grid", required_argument, NULL, GRID},
+      {"cache", required_argument, NULL, CACHE},
       {"threads", required_argument, NULL, THREADS},
       {"target", required_argument, NULL, TARGET},
       {"bench", required_argument, NULL, BENCH},
@@ -109,6 +112,7 @@ static options parse_options(int argc, char **argv) {
     case BACKEND: o.device.backend = tool_backend(optarg); break;
     case PROGRAM: o.program = optarg; break;
     case GRID: parse_grid(&o, optarg); break;
+    case CACHE: o.device.cache = optarg; break;
     case THREADS: o.device.threads = (uint32_t)tool_number("--threads", optarg, 1, VIR_MAX_THREADS); break;
     case DEVICE: o.device.index = (uint32_t)tool_number("--device", optarg, 0, UINT32_MAX); break;
     case LIST_DEVICES: o.lists_devices = true; break;

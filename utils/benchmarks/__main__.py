@@ -8,10 +8,18 @@ import subprocess
 import sys
 from pathlib import Path
 
-from . import amplitudes, chart, llm, matmul, packed, spirv, wire
+from . import amplitudes, chart, launch, llm, matmul, packed, spirv, wire
 from .harness import Measurement, Settings, WrongResultError
 
-SUITES = {"wire": wire, "packed": packed, "spirv": spirv, "amplitudes": amplitudes, "matmul": matmul, "llm": llm}
+SUITES = {
+    "wire": wire,
+    "packed": packed,
+    "spirv": spirv,
+    "amplitudes": amplitudes,
+    "matmul": matmul,
+    "llm": llm,
+    "launch": launch,
+}
 
 
 def print_table(measurements: list[Measurement]) -> None:

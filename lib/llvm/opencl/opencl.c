@@ -88,19 +88,21 @@ static bool may_contract(const vir_module *module) {
   return true;
 }
 
-static const char *choose_translator(const vir_opencl_options *given) {
-  vir_opencl_options options = VIR_OPENCL_OPTIONS_INIT;
-  vir_read_versioned(&options, sizeof options, given);
+static const char *choose_translator(vir_opencl_options options) {
   const char *program = options.translator ? options.translator : getenv("VIR_LLVM_SPIRV");
   return program && *program ? program : VIR_TRANSLATOR;
 }
 
 vir_status vir_emit_opencl(vir_spirv **out, const vir_module *module, const vir_target *target,
                            const vir_opencl_options *options) {
+  VIR_NEED_OUT(VIR_CONTEXT_OF(module), out);
+  VIR_NEED(NULL, module);
+  VIR_NEED_OWN_CONTEXT(module->context);
+  vir_opencl_options chosen = VIR_OPENCL_OPTIONS_INIT;
+  VIR_READ_OPTIONS(module->context, &chosen, options);
   emission em = {.unit = {.source = module, .target = target},
-                 .translator = {module->context, choose_translator(options), .may_contract = may_contract(module)}};
+                 .translator = {module->context, choose_translator(chosen), .may_contract = may_contract(module)}};
   vir_status status = vir_try(module->context, emit, &em);
-  *out = NULL;
   if (status == VIR_OK) {
     *out = em.unit.spirv;
     em.unit.spirv = NULL;

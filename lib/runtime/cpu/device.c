@@ -8,45 +8,46 @@
 
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct cpu_device {
   vir_device base;
   vir_cpu_options options;
   vir_target target;
   vir_pool *pool; /* NULL if the embedder has one. */
-  unsigned char *scratch;
-  size_t scratch_size;
 } cpu_device;
 
-static unsigned char *reserve_scratch(cpu_device *cpu, size_t size) {
-  size = VIR_MAX(size, VIR_SCRATCH_ALIGNMENT);
-  if (size > cpu->scratch_size) {
-    free(cpu->scratch);
-    cpu->scratch = aligned_alloc(VIR_SCRATCH_ALIGNMENT, size);
-    cpu->scratch_size = cpu->scratch ? size : 0;
-  }
-  if (!cpu->scratch)
-    vir_fail_memory(cpu->base.context);
-  return cpu->scratch;
+static void run_job(const cpu_device *cpu, vir_job *job, uint32_t threads) {
+  if (threads == 1)
+    vir_do_job_alone(job);
+  else
+    cpu->options.runner(vir_share_job, job, threads, cpu->options.data);
+}
+
+static void run_with_scratch(const cpu_device *cpu, vir_job *job, uint32_t threads, vir_arena *arena) {
+  vir_arena mark = *arena;
+  job->scratch = VIR_NEW_UNSET(arena, unsigned char, threads * job->task->scratch_size + VIR_SCRATCH_ALIGNMENT);
+  job->scratch += -(uintptr_t)job->scratch % VIR_SCRATCH_ALIGNMENT;
+  run_job(cpu, job, threads);
+  vir_arena_rewind(arena, mark);
 }
 
 static void launch(vir_device *device, void *code, const vir_launch *what) {
-  cpu_device *cpu = (cpu_device *)device;
-  vir_job j = {vir_jit_find(code, what->kernel), what->arguments, what->grid, .groups = what->groups};
-  uint32_t threads = vir_cut_spans(&j, what->kernel->grain, what->kernel->serial ? 1 : cpu->options.threads);
-  j.scratch = reserve_scratch(cpu, threads * j.task->scratch_size);
-  if (threads == 1)
-    vir_do_job_alone(&j);
+  const cpu_device *cpu = (cpu_device *)device;
+  vir_job job = {vir_jit_find(code, what->kernel), what->arguments, what->grid, .groups = what->groups};
+  uint32_t threads = vir_cut_spans(&job, what->kernel->grain, what->kernel->serial ? 1 : cpu->options.threads);
+  if (job.task->scratch_size)
+    run_with_scratch(cpu, &job, threads, &what->source->context->scratch);
   else
-    cpu->options.runner(vir_share_job, &j, threads, cpu->options.data);
-  if (j.trap)
-    vir_fail_numbered_trap(what->kernel, (uint32_t)j.trap, (uint32_t)(j.trap >> 32));
+    run_job(cpu, &job, threads);
+  if (job.trap)
+    vir_fail_numbered_trap(what->source, what->kernel, (uint32_t)job.trap, (uint32_t)(job.trap >> 32));
 }
 
 static void prepare(vir_device *device, vir_module *module, void **code) {
   const cpu_device *cpu = (cpu_device *)device;
   vir_run_pipeline(module, &cpu->target);
-  vir_jit_compile((vir_jit **)code, module, &cpu->target);
+  vir_jit_compile((vir_jit **)code, module, &cpu->target, cpu->options.cache);
 }
 
 static void release(void *code) { vir_jit_free(code); }
@@ -54,7 +55,7 @@ static void release(void *code) { vir_jit_free(code); }
 static void close_device(vir_device *device) {
   cpu_device *cpu = (cpu_device *)device;
   vir_pool_free(cpu->pool);
-  free(cpu->scratch);
+  free((char *)cpu->options.cache);
   free(cpu);
 }
 
@@ -91,13 +92,18 @@ static void open_device(void *data) {
   if (o->options.threads > VIR_MAX_THREADS)
     vir_fail(o->context, VIR_ERROR_USAGE, "%u threads are asked for; the limit is %d", o->options.threads,
              VIR_MAX_THREADS);
+  if (o->options.cache && !*o->options.cache)
+    vir_fail(o->context, VIR_ERROR_USAGE, "the folder of the cache has an empty name");
   cpu_device *cpu = o->cpu = malloc(sizeof *cpu);
   if (!cpu)
     vir_fail_memory(o->context);
-  *cpu = (cpu_device){.base = {o->context, prepare, launch, release, close_device, .queue = &vir_host_queue},
-                      .options = o->options,
-                      .target = target};
+  *cpu = (cpu_device){
+      .base = {o->context, prepare, launch, release, close_device, .queue = &vir_host_queue, .is_reentrant = true},
+      .options = o->options,
+      .target = target};
   cpu->base.target = &cpu->target;
+  if (cpu->options.cache && !(cpu->options.cache = strdup(cpu->options.cache)))
+    vir_fail_memory(o->context);
   if (!cpu->options.threads)
     cpu->options.threads = usable_cores();
   if (!cpu->options.runner) {
@@ -109,8 +115,11 @@ static void open_device(void *data) {
 }
 
 vir_status vir_device_open_cpu(vir_device **out, vir_context *context, const vir_cpu_options *options) {
+  VIR_NEED_OUT(context, out);
+  VIR_NEED(NULL, context);
+  VIR_NEED_OWN_CONTEXT(context);
   opening o = {.context = context};
-  vir_read_versioned(&o.options, sizeof o.options, options);
+  VIR_READ_OPTIONS(context, &o.options, options);
   vir_status status = vir_try(context, open_device, &o);
   if (status != VIR_OK && o.cpu)
     close_device(&o.cpu->base);

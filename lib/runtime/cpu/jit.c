@@ -47,9 +47,10 @@ static void compile(void *data) {
       note_task(c, func);
 }
 
-void vir_jit_compile(vir_jit **out, vir_module *module, const vir_target *target) {
+void vir_jit_compile(vir_jit **out, vir_module *module, const vir_target *target, const char *cache) {
   *out = VIR_NEW(&module->arena, vir_jit, 1);
-  compilation c = {*out, module, {.source = module, .target = target, .format = VIR_LLVM_OBJECT, .runs_here = true}};
+  compilation c = {
+      *out, module, {.source = module, .target = target, .format = VIR_LLVM_OBJECT, .runs_here = true, .cache = cache}};
   vir_status status = vir_try(module->context, compile, &c);
   vir_unit_close(&c.unit);
   if (status != VIR_OK)

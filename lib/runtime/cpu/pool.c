@@ -18,7 +18,7 @@ struct vir_pool {
   void (*work)(void *job, uint32_t index);
   void *job;
   atomic_uint unclaimed, unfinished;
-  atomic_bool is_closing;
+  atomic_bool is_busy, is_closing;
   uint32_t thread_count;
   pthread_t threads[VIR_MAX_THREADS];
 };
@@ -87,6 +87,11 @@ void vir_pool_free(vir_pool *pool) {
 
 void vir_pool_run(void (*work)(void *job, uint32_t index), void *job, uint32_t count, void *data) {
   vir_pool *pool = data;
+  if (atomic_exchange(&pool->is_busy, true)) {
+    for (uint32_t i = 0; i < count; i++)
+      work(job, i);
+    return;
+  }
   /* If the system refuses a thread, those that there are do its share. */
   while (pool->thread_count + 1 < count && pthread_create(&pool->threads[pool->thread_count], NULL, serve, pool) == 0)
     pool->thread_count++;
@@ -97,4 +102,5 @@ void vir_pool_run(void (*work)(void *job, uint32_t index), void *job, uint32_t c
   announce(pool);
   work_off(pool);
   wait_until(pool, is_finished);
+  atomic_store_explicit(&pool->is_busy, false, memory_order_release);
 }

@@ -27,6 +27,8 @@ static void list_devices(void *data) {
 
 vir_status vir_vulkan_list_devices(vir_context *context, void (*visit)(const vir_vulkan_info *info, void *data),
                                    void *data) {
+  VIR_NEED(NULL, context);
+  VIR_NEED(context, visit);
   listing l = {{context, .minor = newest_minor()}, visit, data};
   vir_status status = vir_try(context, list_devices, &l);
   vir_vk_close(&l.vk);
@@ -98,8 +100,10 @@ static void open_device(void *data) {
 }
 
 vir_status vir_device_open_vulkan(vir_device **out, vir_context *context, const vir_vulkan_options *options) {
+  VIR_NEED_OUT(context, out);
+  VIR_NEED(NULL, context);
   opening o = {.context = context};
-  vir_read_versioned(&o.options, sizeof o.options, options);
+  VIR_READ_OPTIONS(context, &o.options, options);
   vir_status status = vir_try(context, open_device, &o);
   if (status != VIR_OK && o.gpu)
     close_device(&o.gpu->base);

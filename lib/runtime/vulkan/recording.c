@@ -48,7 +48,8 @@ static _Noreturn void fail_trap(const vir_vk_trap_record *record) {
              kernel->name);
   const vir_spirv_trap *trap = &spirv->traps[record->words[TRAP_NUMBER] - 1];
   vir_loc loc = trap->offset < 0 ? 0 : vir_loc_at((size_t)trap->offset - kernel->module->source.skipped);
-  vir_fail_trap(kernel, &(vir_value){.loc = loc, .text = trap->text}, record->words[TRAP_ADDRESS]);
+  vir_fail_trap(&kernel->module->source, kernel, &(vir_value){.loc = loc, .text = trap->text},
+                record->words[TRAP_ADDRESS]);
 }
 
 /* A replay that fails ends its recording, so the trap records are still zeros at each start. */

@@ -186,8 +186,12 @@ static void disassemble(void *data) {
 
 vir_status vir_disassemble(vir_context *context, const void *bytes, size_t size, const vir_disassemble_options *options,
                            vir_writer write, void *data) {
+  VIR_NEED(NULL, context);
+  if (size)
+    VIR_NEED(context, bytes);
+  VIR_NEED(context, write);
   request r = {.bytes = bytes, .options = VIR_DISASSEMBLE_OPTIONS_INIT, .write = write, .data = data};
-  vir_read_versioned(&r.options, sizeof r.options, options);
+  VIR_READ_OPTIONS(context, &r.options, options);
   r.source = (vir_source){.context = context, .name = r.options.name ? r.options.name : "<input>", .size = size};
   return vir_try(context, disassemble, &r);
 }
