@@ -108,7 +108,6 @@ vir_status vir_dequantize(float *values, vir_context *context, const vir_weights
 vir_status vir_repack(vir_context *context, const vir_weights *weights, const vir_target *target, vir_writer write,
                       void *data) {
   VIR_NEED(NULL, context);
-  VIR_NEED(context, write);
   return vir_try(context, repack, &(conversion){context, weights, NULL, target, write, data});
 }
 

@@ -23,6 +23,7 @@ struct vir_emitter {
   uint32_t trap_count, alloc_count;
   uint64_t scratch_size;
   LLVMValueRef callers_mode, mode_cell; /* The float mode to restore, and memory to move it through. */
+  LLVMValueRef frame;                   /* Of a program: see vir_emit_frame. */
   LLVMValueRef opaque_zero;             /* An i32 whose value LLVM does not know. */
 };
 
@@ -73,6 +74,11 @@ void vir_llvm_add_attribute(const vir_emitter *e, LLVMValueRef function, const c
 LLVMValueRef vir_llvm_lanewise(const vir_emitter *e, vir_op op, const vir_type *type, const vir_type *to,
                                LLVMValueRef *args);
 
+/* program.c: the memory through which a program calls its host, and the two ops that do. */
+LLVMValueRef vir_emit_frame(const vir_emitter *e);
+LLVMValueRef vir_emit_alloc(vir_emitter *e, const vir_value *inst);
+LLVMValueRef vir_emit_launch(const vir_emitter *e, const vir_value *inst);
+
 /* vector.c */
 LLVMValueRef vir_llvm_from_lanes(const vir_emitter *e, const LLVMValueRef *lanes, unsigned count);
 
@@ -81,8 +87,6 @@ LLVMValueRef vir_emit_lanewise(const vir_emitter *e, const vir_value *inst);
 LLVMValueRef vir_emit_madd(const vir_emitter *e, const vir_value *inst);
 LLVMValueRef vir_emit_vector_op(const vir_emitter *e, const vir_value *inst);
 LLVMValueRef vir_emit_prefetch(const vir_emitter *e, const vir_value *inst);
-LLVMValueRef vir_emit_alloc(vir_emitter *e, const vir_value *inst);
-LLVMValueRef vir_emit_launch(const vir_emitter *e, const vir_value *inst);
 LLVMValueRef vir_emit_access(const vir_emitter *e, const vir_value *inst);
 
 #endif

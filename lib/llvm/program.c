@@ -4,17 +4,28 @@
 
 #include <string.h>
 
-/* Memory in the function's frame, which a loop does not take anew. */
-static LLVMValueRef local(const vir_emitter *e, LLVMTypeRef type) {
-  LLVMBasicBlockRef here = LLVMGetInsertBlock(e->builder);
-  LLVMPositionBuilderBefore(e->builder, e->mode_cell);
-  LLVMValueRef address = LLVMBuildAlloca(e->builder, type, "");
-  LLVMPositionBuilderAtEnd(e->builder, here);
-  return address;
+/* All calls of the host share one frame, so the stack does not grow with the program. For a launch, its cells hold the
+ * arguments, then the scalars that they point to, and then the grid. */
+enum { CELL = sizeof(vir_aot_argument) };
+
+static void count_cells(const vir_value *inst, void *data) {
+  uint64_t *most = data;
+  if (inst->op == VIR_OP_LAUNCH)
+    *most = VIR_MAX(*most, 2 * inst->callee->params.count + 1);
 }
 
-static LLVMValueRef stored(const vir_emitter *e, LLVMValueRef value) {
-  LLVMValueRef address = local(e, LLVMTypeOf(value));
+LLVMValueRef vir_emit_frame(const vir_emitter *e) {
+  uint64_t cells = 1;
+  vir_walk(e->func->body->region, count_cells, &cells);
+  LLVMValueRef frame = LLVMBuildAlloca(e->builder, LLVMArrayType2(vir_llvm_type(e, &vir_u8), cells * CELL), "frame");
+  LLVMSetAlignment(frame, CELL);
+  return frame;
+}
+
+/* Writes `value` into the frame, and returns its address. */
+static LLVMValueRef put(const vir_emitter *e, uint64_t offset, LLVMValueRef value) {
+  LLVMValueRef index = vir_llvm_const(e, &vir_u64, offset);
+  LLVMValueRef address = LLVMBuildGEP2(e->builder, vir_llvm_type(e, &vir_u8), e->frame, &index, 1, "");
   LLVMBuildStore(e->builder, value, address);
   return address;
 }
@@ -50,46 +61,35 @@ LLVMValueRef vir_emit_alloc(vir_emitter *e, const vir_value *inst) {
   LLVMValueRef has_rest = LLVMBuildIsNotNull(e->builder, LLVMBuildURem(e->builder, count, per_word, ""), "");
   LLVMValueRef words = LLVMBuildAdd(e->builder, LLVMBuildUDiv(e->builder, count, per_word, ""),
                                     LLVMBuildZExt(e->builder, has_rest, LLVMTypeOf(count), ""), "");
-  LLVMValueRef out = local(e, argument_type(e));
   ask_host(e, offsetof(vir_aot_host, allocate),
            VIR_LLVM_ARGS(NULL, vir_llvm_const(e, &vir_u32, e->alloc_count++), words,
-                         vir_llvm_const(e, &vir_u64, element->bits), out));
-  LLVMValueRef temporary = LLVMBuildLoad2(e->builder, argument_type(e), out, "");
+                         vir_llvm_const(e, &vir_u64, element->bits), e->frame));
+  LLVMValueRef temporary = LLVMBuildLoad2(e->builder, argument_type(e), e->frame, "");
   e->sizes[inst->id] = LLVMBuildExtractValue(e->builder, temporary, 1, "");
   return LLVMBuildExtractValue(e->builder, temporary, 0, "");
 }
 
-static LLVMValueRef argument_of(const vir_emitter *e, const vir_value *value) {
+static void put_argument(const vir_emitter *e, const vir_value *launch, uint32_t index) {
+  const vir_value *value = vir_arg(launch, index);
   LLVMValueRef data = vir_llvm_value(e, value);
-  LLVMValueRef size = NULL;
-  if (value->type->kind == VIR_TYPE_BUFFER) {
-    size = e->sizes[vir_buffer_root(value)->id];
-  } else {
-    data = stored(e, value->type == &vir_bool ? LLVMBuildZExt(e->builder, data, vir_llvm_type(e, &vir_u8), "") : data);
-    size = vir_llvm_const(e, &vir_u64, vir_size_of(value->type, 1));
-  }
-  LLVMValueRef half = LLVMBuildInsertValue(e->builder, LLVMGetPoison(argument_type(e)), data, 0, "");
-  return LLVMBuildInsertValue(e->builder, half, size, 1, "");
-}
-
-/* An array in the frame, of what `make` gives for each value. */
-static LLVMValueRef listed(const vir_emitter *e, vir_values values, LLVMTypeRef type,
-                           LLVMValueRef (*make)(const vir_emitter *e, const vir_value *value)) {
-  if (!values.count)
-    return LLVMConstNull(vir_llvm_pointer(e));
-  LLVMValueRef array = local(e, LLVMArrayType2(type, values.count));
-  for (uint32_t i = 0; i < values.count; i++) {
-    LLVMValueRef index = vir_llvm_const(e, &vir_u32, i);
-    LLVMBuildStore(e->builder, make(e, values.items[i]), LLVMBuildGEP2(e->builder, type, array, &index, 1, ""));
-  }
-  return array;
+  bool is_buffer = value->type->kind == VIR_TYPE_BUFFER;
+  if (value->type == &vir_bool)
+    data = LLVMBuildZExt(e->builder, data, vir_llvm_type(e, &vir_u8), "");
+  if (!is_buffer)
+    data = put(e, (launch->callee->params.count + index) * CELL, data);
+  put(e, index * CELL + offsetof(vir_aot_argument, data), data);
+  put(e, index * CELL + offsetof(vir_aot_argument, size),
+      is_buffer ? e->sizes[vir_buffer_root(value)->id] : vir_llvm_const(e, &vir_u64, vir_size_of(value->type, 1)));
 }
 
 LLVMValueRef vir_emit_launch(const vir_emitter *e, const vir_value *inst) {
   uint32_t count = (uint32_t)inst->callee->params.count;
+  for (uint32_t i = 0; i < count; i++)
+    put_argument(e, inst, i);
+  LLVMValueRef grid = LLVMConstNull(vir_llvm_pointer(e));
+  for (uint32_t axis = inst->args.count - count; axis--;)
+    grid = put(e, 2 * count * CELL + axis * sizeof(uint32_t), vir_llvm_arg(e, inst, count + axis));
   const uint32_t *index = vir_map_get(&e->unit->indices, inst->callee->name, strlen(inst->callee->name));
-  LLVMValueRef arguments = listed(e, (vir_values){inst->args.items, count}, argument_type(e), argument_of);
-  LLVMValueRef grid = listed(e, vir_values_after(inst->args, count), vir_llvm_type(e, &vir_u32), vir_llvm_value);
   return ask_host(e, offsetof(vir_aot_host, launch),
-                  VIR_LLVM_ARGS(NULL, vir_llvm_const(e, &vir_u32, *index), arguments, grid));
+                  VIR_LLVM_ARGS(NULL, vir_llvm_const(e, &vir_u32, *index), e->frame, grid));
 }

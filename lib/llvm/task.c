@@ -130,6 +130,7 @@ vir_emitted_task vir_emit_task(const vir_unit *unit, const vir_func *task) {
   e.mode_cell = LLVMBuildAlloca(e.builder, vir_llvm_type(&e, &vir_u32), "mode");
   /* LLVM spills vectors across cache lines, unless something else makes it align the frame. */
   LLVMSetAlignment(e.mode_cell, unit->target->vector_bits / 8);
+  e.frame = task->kind == VIR_PROGRAM ? vir_emit_frame(&e) : NULL;
   e.opaque_zero = opaque_zero(&e);
   e.callers_mode = exchange_mode(&e, own_mode(&e));
   const vir_region *body = task->body->region;
