@@ -22,6 +22,6 @@ function(vir_add_kernels target file)
                      COMMAND vir::vir-opt "${file}" "--target=${arg_CPU}" --emit=obj -o "${object}"
                              "--header=${header}" "--prefix=${arg_PREFIX}")
   target_sources(${target} PRIVATE "${object}" "${header}")
-  target_include_directories(${target} PRIVATE "${folder}")
+  target_include_directories(${target} SYSTEM PRIVATE "${folder}")
   set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES m) # For fma and rounding, on an old x86 CPU.
 endfunction()

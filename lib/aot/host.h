@@ -111,7 +111,7 @@ static inline vir_aot_status vir_aot_trapped(vir_aot_host *host, const vir_aot_t
 /* Memory */
 
 /* Gives bytes that may be anything, or NULL. */
-static inline unsigned char *vir_aot_push(vir_aot_host *host, uint32_t rank, size_t size) {
+static inline void *vir_aot_push(vir_aot_host *host, uint32_t rank, size_t size) {
   size_t room = sizeof(vir_aot_block) + VIR_SCRATCH_ALIGNMENT + size;
   void *memory = NULL;
   if (host->call->allocate)
@@ -127,7 +127,7 @@ static inline unsigned char *vir_aot_push(vir_aot_host *host, uint32_t rank, siz
   unsigned char *bytes = (unsigned char *)memory + sizeof(vir_aot_block);
   bytes += VIR_SCRATCH_ALIGNMENT - (uintptr_t)bytes % VIR_SCRATCH_ALIGNMENT;
   vir_aot_block block = {host->top, memory, rank};
-  host->top = (vir_aot_block *)(void *)bytes - 1;
+  host->top = (vir_aot_block *)bytes - 1;
   *host->top = block;
   return bytes;
 }
@@ -154,7 +154,7 @@ static inline vir_aot_status vir_aot_allocate(vir_aot_host *host, uint32_t rank,
   if (words && bits > (uint64_t)VIR_AOT_MAX_SIZE * 8 / words)
     return vir_aot_refuse(host, "'alloc'", " asks for more than the limit of # bytes", VIR_AOT_MAX_SIZE, 0);
   out->size = vir_parts_needed(words * bits, 8);
-  unsigned char *bytes = vir_aot_push(host, rank, out->size);
+  void *bytes = vir_aot_push(host, rank, out->size);
   if (bytes)
     out->data = __builtin_memset(bytes, 0, out->size);
   return host->status;
@@ -222,6 +222,12 @@ static inline bool vir_aot_is_ragged(const vir_aot_param *param, vir_aot_argumen
   return param->is_padded && argument.size && ((uintptr_t)argument.data | argument.size) % 4;
 }
 
+/* A copy for one launch, with a word of zeros after it; or NULL. */
+static inline void *vir_aot_copy(vir_aot_host *host, const void *bytes, size_t size) {
+  void *copy = vir_aot_push(host, UINT32_MAX, size + 4);
+  return copy ? __builtin_memcpy(__builtin_memset(copy, 0, size + 4), bytes, size) : NULL;
+}
+
 /* The task takes whole, aligned words of some arguments. Gives them as they are, with copies where it must, or NULL. */
 static inline const vir_aot_argument *vir_aot_pad(vir_aot_host *host, const vir_aot_func *func,
                                                   const vir_aot_argument *arguments) {
@@ -229,14 +235,12 @@ static inline const vir_aot_argument *vir_aot_pad(vir_aot_host *host, const vir_
   for (uint32_t i = 0; i < func->param_count; i++) {
     if (!vir_aot_is_ragged(&func->params[i], arguments[i]))
       continue;
-    size_t size = func->param_count * sizeof *copies;
-    if (!copies && (copies = (vir_aot_argument *)(void *)vir_aot_push(host, UINT32_MAX, size)))
-      __builtin_memcpy(copies, arguments, size);
-    unsigned char *bytes = copies ? vir_aot_push(host, UINT32_MAX, arguments[i].size + 4) : NULL;
-    if (!bytes)
+    if (!copies)
+      copies = (vir_aot_argument *)vir_aot_copy(host, arguments, func->param_count * sizeof *copies);
+    if (copies)
+      copies[i].data = vir_aot_copy(host, arguments[i].data, arguments[i].size);
+    if (host->status)
       return NULL;
-    __builtin_memset(bytes + arguments[i].size, 0, 4);
-    copies[i].data = __builtin_memcpy(bytes, arguments[i].data, arguments[i].size);
   }
   return copies ? copies : arguments;
 }
@@ -252,7 +256,9 @@ static inline void vir_aot_do_job(vir_aot_host *host, const vir_aot_func *func, 
   const vir_aot_call *call = host->call;
   uint32_t threads =
       vir_cut_spans(job, func->grain, call->runner && call->threads && !func->is_serial ? call->threads : 1);
-  if (job->task->scratch_size && !(job->scratch = vir_aot_push(host, UINT32_MAX, threads * job->task->scratch_size)))
+  if (job->task->scratch_size)
+    job->scratch = (unsigned char *)vir_aot_push(host, UINT32_MAX, threads * job->task->scratch_size);
+  if (host->status)
     return;
   if (threads > 1)
     call->runner(vir_share_job, job, threads, call->data);

@@ -61,9 +61,9 @@ LLVMValueRef vir_emit_alloc(vir_emitter *e, const vir_value *inst) {
   LLVMValueRef has_rest = LLVMBuildIsNotNull(e->builder, LLVMBuildURem(e->builder, count, per_word, ""), "");
   LLVMValueRef words = LLVMBuildAdd(e->builder, LLVMBuildUDiv(e->builder, count, per_word, ""),
                                     LLVMBuildZExt(e->builder, has_rest, LLVMTypeOf(count), ""), "");
+  LLVMValueRef rank = vir_llvm_const(e, &vir_u32, e->alloc_count++);
   ask_host(e, offsetof(vir_aot_host, allocate),
-           VIR_LLVM_ARGS(NULL, vir_llvm_const(e, &vir_u32, e->alloc_count++), words,
-                         vir_llvm_const(e, &vir_u64, element->bits), e->frame));
+           VIR_LLVM_ARGS(NULL, rank, words, vir_llvm_const(e, &vir_u64, element->bits), e->frame));
   LLVMValueRef temporary = LLVMBuildLoad2(e->builder, argument_type(e), e->frame, "");
   e->sizes[inst->id] = LLVMBuildExtractValue(e->builder, temporary, 1, "");
   return LLVMBuildExtractValue(e->builder, temporary, 0, "");

@@ -102,7 +102,8 @@ static void open_device(void *data) {
       .options = o->options,
       .target = target};
   cpu->base.target = &cpu->target;
-  if (cpu->options.cache && !(cpu->options.cache = strdup(cpu->options.cache)))
+  cpu->options.cache = o->options.cache ? strdup(o->options.cache) : NULL;
+  if (o->options.cache && !cpu->options.cache)
     vir_fail_memory(o->context);
   if (!cpu->options.threads)
     cpu->options.threads = usable_cores();
