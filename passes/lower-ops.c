@@ -1,5 +1,7 @@
 /* lower-ops: builds the ops that SPIR-V lacks from those that it has, and keeps from the others each operand for which
  * it leaves the result open. simplify then drops the guards that value ranges show to be idle. */
+#include "passes/lower-ops.h"
+
 #include "ir/number.h"
 #include "passes/legalize-types/narrow.h"
 #include "passes/legalize-types/pair-math.h"
@@ -26,7 +28,7 @@ static vir_value *unguarded(vir_builder *b, const vir_value *inst, vir_values ar
 static vir_value *is_negative(vir_builder *b, vir_value *x) { return vir_build_imm(b, VIR_OP_LT, x, 0); }
 
 /* Vulkan leaves a signed remainder of negative operands open, so this works on magnitudes. */
-static vir_value *signed_division(vir_builder *b, vir_op op, vir_value *x, vir_value *y) {
+vir_value *vir_signed_division(vir_builder *b, vir_op op, vir_value *x, vir_value *y) {
   vir_value *dividend = as_unsigned(b, vir_abs(b, x));
   vir_value *magnitude = vir_build(b, op, VIR_VALUES(dividend, as_unsigned(b, vir_abs(b, y))));
   vir_value *result = vir_bitcast(b, magnitude, vir_lane_type(x->type));
@@ -38,7 +40,7 @@ static vir_value *signed_division(vir_builder *b, vir_op op, vir_value *x, vir_v
 
 static vir_value *division(vir_builder *b, const vir_value *inst, vir_value *x, vir_value *y) {
   if (is_signed(x))
-    return signed_division(b, inst->op, x, y);
+    return vir_signed_division(b, inst->op, x, y);
   vir_value *result = unguarded(b, inst, VIR_VALUES(x, vir_build_imm(b, VIR_OP_MAX, y, 1)));
   if (inst->op == VIR_OP_REM)
     return result;
@@ -54,7 +56,7 @@ static vir_value *rotation(vir_builder *b, vir_op op, vir_value *x, vir_value *c
   return vir_bitcast(b, vir_or(b, upper, lower), vir_lane_type(x->type));
 }
 
-static vir_value *saturating(vir_builder *b, bool adds, vir_value *x, vir_value *y) {
+vir_value *vir_saturating(vir_builder *b, bool adds, vir_value *x, vir_value *y) {
   if (!is_signed(x))
     return adds ? vir_add(b, x, vir_min(b, y, vir_not(b, x))) : vir_sub(b, x, vir_min(b, x, y));
   vir_value *wrapped = (adds ? vir_add : vir_sub)(b, x, y);
@@ -267,7 +269,7 @@ static vir_value *lower(vir_builder *b, const vir_value *inst) {
   case VIR_OP_ROTL:
   case VIR_OP_ROTR: return rotation(b, inst->op, x, y);
   case VIR_OP_ADD_SAT:
-  case VIR_OP_SUB_SAT: return saturating(b, inst->op == VIR_OP_ADD_SAT, x, y);
+  case VIR_OP_SUB_SAT: return vir_saturating(b, inst->op == VIR_OP_ADD_SAT, x, y);
   case VIR_OP_ABS: return x;
   case VIR_OP_POPCOUNT:
   case VIR_OP_CLZ:

@@ -18,5 +18,6 @@
 #include "vir/target.h"
 #include "vir/type.h"
 #include "vir/vulkan.h"
+#include "vir/wire.h"
 
 #endif

@@ -268,6 +268,10 @@ bool vir_holds(const vir_region *region, bool (*matches)(const vir_value *inst))
 /* Refuses the input, at the place of `inst`. */
 #define VIR_REFUSE(func, inst, ...) vir_fail_at(&(func)->module->source, (inst)->loc, VIR_ERROR_INPUT, __VA_ARGS__)
 
+/* Refuses to make a wire file of it. */
+#define VIR_CANNOT_EXPRESS(func, inst, ...)                                                                            \
+  vir_fail_at(&(func)->module->source, (inst)->loc, VIR_ERROR_TARGET, "VIR0 cannot express " __VA_ARGS__)
+
 /* Fails because `inst` is still there although `pass` removes its kind. */
 _Noreturn void vir_fail_missing_pass(const vir_func *func, const vir_value *inst, const char *pass);
 

@@ -108,14 +108,18 @@ void vir_take_buffer_entries(wire_file *file, wire_cursor *in) {
   }
 }
 
-static enum vir_memory_kind memory_kind(uint8_t tag, wire_access access) {
+enum vir_memory_kind vir_usual_memory_kind(wire_access access) {
   static const enum vir_memory_kind usual[] = {[WIRE_READ_ONLY] = VIR_MEMORY_READONLY,
                                                [WIRE_READ_WRITE] = VIR_MEMORY_GLOBAL,
                                                [WIRE_UNIFORM] = VIR_MEMORY_UNIFORM,
                                                [WIRE_WORKGROUP] = VIR_MEMORY_SHARED,
                                                [WIRE_WRITE_ONLY] = VIR_MEMORY_GLOBAL};
+  return usual[access];
+}
+
+static enum vir_memory_kind memory_kind(uint8_t tag, wire_access access) {
   enum vir_memory_kind kind = VIR_MEMORY_GLOBAL + tag;
-  return kind == usual[access] ? VIR_MEMORY_DEFAULT : kind;
+  return kind == vir_usual_memory_kind(access) ? VIR_MEMORY_DEFAULT : kind;
 }
 
 static vir_role role_of(const wire_buffer *buffer) {

@@ -14,6 +14,8 @@ typedef enum wire_access {
   WIRE_WRITE_ONLY,
 } wire_access;
 
+enum vir_memory_kind vir_usual_memory_kind(wire_access access);
+
 typedef struct wire_buffer {
   vir_param param; /* What it is to a caller, unless it is a workgroup's. */
   wire_type type;

@@ -13,6 +13,7 @@ enum {
   WIRE_MAX_PAYLOAD = 4 << 20,
   WIRE_MAX_STRING = 1 << 20,
   WIRE_MAX_STATEMENTS = 1000000,
+  WIRE_MAX_VALID_STATEMENTS = 100000, /* In all, for vyre's validator. */
   WIRE_MAX_BUFFERS = 16384,
   WIRE_MAX_LIST = 4096, /* Arguments of a call, dimensions of a tensor, axes of a mesh. */
   WIRE_MAX_REGION_PAYLOAD = 64,
@@ -78,6 +79,7 @@ enum {
   WIRE_LAST_ATOMIC = 0x0b,
   WIRE_LAST_REDUCTION = 0x07,
   WIRE_LAST_COLLECTIVE = 0x06,
+  WIRE_SEQUENTIAL = 0x04,
   WIRE_GRID_SYNC = 0x05, /* The last ordering. */
 };
 

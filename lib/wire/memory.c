@@ -1,5 +1,6 @@
 /* Loads, stores and atomics. */
 #include "wire/reader.h"
+#include "wire/tags.h"
 
 static bool is_opaque(const wire_buffer *buffer) { return buffer->type.element->kind == VIR_TYPE_OPAQUE; }
 static bool is_quantized(const wire_buffer *buffer) { return buffer->type.element->kind == VIR_TYPE_QUANTIZED; }
@@ -131,6 +132,13 @@ static const struct {
     [0x0a] = {"FetchNand", .op = VIR_OP_WHILE},
     [0x0b] = {"LruUpdate", VIR_OP_ATOMIC, VIR_OP_MAX},
 };
+
+uint8_t vir_wire_atomic_tag(vir_op op, vir_op combine) {
+  for (unsigned tag = 1; tag <= WIRE_LAST_ATOMIC; tag++)
+    if (atomics[tag].op == op && (op != VIR_OP_ATOMIC || atomics[tag].combine == combine))
+      return (uint8_t)tag;
+  return 0;
+}
 
 vir_value *vir_wire_atomic(wire_reader *r, wire_operator op, const wire_buffer *buffer, vir_values operands) {
   vir_values args = vir_prepend(r->b, buffer->value, operands);

@@ -1,5 +1,6 @@
 /* Operators: the types that each takes, and the ops that it becomes. */
 #include "wire/reader.h"
+#include "wire/tags.h"
 
 #include <math.h>
 
@@ -126,7 +127,7 @@ static const operator_info binary_operators[WIRE_LAST_BINARY + 1] = {
     [0x1e] = {"RotateRight", INT, .op = VIR_OP_ROTR},
     [0x1f] = {"WrappingAdd", INT | UNCHECKED, .op = VIR_OP_ADD},
     [0x20] = {"WrappingSub", INT | UNCHECKED, .op = VIR_OP_SUB},
-    [0x21] = {"MulHigh", INT | UNCHECKED, .build = unsigned_mul_high},
+    [0x21] = {"MulHigh", INT | UNCHECKED, VIR_OP_MUL_HIGH, unsigned_mul_high},
 };
 
 enum { FIRST_UNPACK = 0x20, LAST_UNPACK = 0x23 };
@@ -179,6 +180,20 @@ static const operator_info reductions[WIRE_LAST_REDUCTION + 1] = {
     [0x06] = {"SubgroupReduce Or", INT, .op = VIR_OP_OR},
     [0x07] = {"SubgroupReduce Xor", INT, .op = VIR_OP_XOR},
 };
+
+static uint8_t tag_in(const operator_info *table, unsigned last, vir_op op, bool on_bools) {
+  for (unsigned tag = 1; tag <= last; tag++)
+    if (table[tag].op == op && (table[tag].takes == TRUTH) == on_bools)
+      return (uint8_t)tag;
+  return 0;
+}
+
+uint8_t vir_wire_operator_tag(vir_op op, bool on_bools) {
+  return vir_ops[op].operands == 1 ? tag_in(unary_operators, WIRE_LAST_UNARY, op, on_bools)
+                                   : tag_in(binary_operators, WIRE_LAST_BINARY, op, on_bools);
+}
+
+uint8_t vir_wire_reduction_tag(vir_op combine) { return tag_in(reductions, WIRE_LAST_REDUCTION, combine, false); }
 
 /* The one type that the operands are brought to, or NULL. Among integers the leftmost wins, and a bool wins over all of
  * them, since a Bool buffer gives a u32. */

@@ -1,5 +1,7 @@
 #include "wire/types.h"
 
+#include "wire/tags.h"
+
 #include <inttypes.h>
 
 /* The tags of the types that have fields. */
@@ -56,6 +58,13 @@ static const struct {
     [QUANTIZED] = {"Quantized", NULL, 0, 0},
     [WIRE_EXTENSION] = {"Opaque", NULL, 0, 0},
 };
+
+uint8_t vir_wire_type_tag(const vir_type *type) {
+  for (size_t tag = 0; tag < VIR_COUNT(types); tag++)
+    if (types[tag].lane == vir_lane_type(type) && types[tag].lanes == type->lanes && tag != WIRE_TYPE_BYTES)
+      return (uint8_t)tag;
+  return 0;
+}
 
 /* A cast spells a type's numbers in `size` bytes each, and a buffer as lebs. */
 typedef struct spelling {

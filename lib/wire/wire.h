@@ -7,4 +7,7 @@
 /* Fills an empty module from the bytes of a wire file. The module is not yet verified. */
 void vir_read_wire(vir_module *module, const uint8_t *bytes, size_t size);
 
+/* Writes an entry that has been through lower-wire. */
+void vir_write_wire(const vir_func *entry, vir_writer write, void *data);
+
 #endif

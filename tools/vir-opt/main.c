@@ -4,6 +4,7 @@
 #include "vir/llvm.h"
 #include "vir/pass.h"
 #include "vir/spirv.h"
+#include "vir/wire.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,8 +23,8 @@ static const char help[] =
     "  --target=T            cpu (this machine, the default), cpu:MODEL as in cpu:znver3, vulkan1.1 to\n"
     "                        vulkan1.4, or opencl; +NAME adds a capability and -NAME takes one away\n"
     "  --native-dots         make check-dot refuse a dot product that the target has no instruction for\n"
-    "  --emit=FORM           vir (text, the default), llvm, asm, obj, spirv or spirv-text; all but vir\n"
-    "                        run the pipeline after --passes\n"
+    "  --emit=FORM           vir (text, the default), wire (for vyre), llvm, asm, obj, spirv or\n"
+    "                        spirv-text; the last five run the pipeline after --passes\n"
     "  --reflection=FILE     with --emit=spirv, write as JSON what a host must know to run the module\n"
     "  --header=FILE         with --emit=obj, asm or llvm, write a C header with a function for each\n"
     "                        kernel and program; the two need neither LLVM nor libvir\n"
@@ -45,8 +46,8 @@ static const char help[] =
     "\n"
     "The status is 0 on success, 1 if the input is refused, and 2 for a wrong call.\n";
 
-typedef enum form { FORM_VIR, FORM_LLVM, FORM_ASM, FORM_OBJ, FORM_SPIRV, FORM_SPIRV_TEXT } form;
-static const char *const form_names[] = {"vir", "llvm", "asm", "obj", "spirv", "spirv-text"};
+typedef enum form { FORM_VIR, FORM_WIRE, FORM_LLVM, FORM_ASM, FORM_OBJ, FORM_SPIRV, FORM_SPIRV_TEXT } form;
+static const char *const form_names[] = {"vir", "wire", "llvm", "asm", "obj", "spirv", "spirv-text"};
 
 typedef struct options {
   const char *input, *output, *passes, *target, *reflection, *header, *prefix;
@@ -113,8 +114,9 @@ static options parse_options(int argc, char **argv) {
   o.input = optind < argc ? tool_input_file(argc, argv) : "-";
   if (!o.target)
     o.target = o.form >= FORM_SPIRV ? "vulkan1.1" : "cpu";
-  if (o.splits_input && (o.form == FORM_OBJ || o.form == FORM_SPIRV))
-    tool_fail(EXIT_USAGE, "--split-input-file cannot join object files or SPIR-V modules");
+  if (o.splits_input &&
+      (o.form == FORM_OBJ || o.form == FORM_SPIRV || (o.form == FORM_WIRE && !o.verifies_diagnostics)))
+    tool_fail(EXIT_USAGE, "--split-input-file cannot join wire files, object files or SPIR-V modules");
   if (o.reflection && o.form < FORM_SPIRV)
     tool_fail(EXIT_USAGE, "--reflection needs --emit=spirv");
   if (o.header && (o.form < FORM_LLVM || o.form > FORM_OBJ || o.splits_input))
@@ -194,6 +196,8 @@ static vir_status emit(vir_context *context, vir_module *module, options *o, con
                        bytes *output) {
   if (o->form == FORM_VIR)
     return vir_module_print(module, bytes_append, output);
+  if (o->form == FORM_WIRE)
+    return vir_emit_wire(module, NULL, bytes_append, output);
   vir_status status = vir_module_run_passes(module, "pipeline", pass_options);
   if (status != VIR_OK)
     return status;

@@ -1,0 +1,167 @@
+/* lower-wire: leaves only the types, ops and loops that vyre has. The wire writer refuses what has no way there. */
+#include "passes/legalize-types/narrow.h"
+#include "passes/legalize-types/retype.h"
+#include "passes/legalize-types/storage.h"
+#include "passes/lower-wire/lowering.h"
+
+/* vyre as the other passes see it: no vectors, dots or 64 bits. It has narrow integers only in memory, but f16 and bf16
+ * are kept only beside them, so those go in a step of their own. */
+enum { NARROW_STORAGE = VIR_CAP_STORAGE8 | VIR_CAP_STORAGE16 | VIR_CAP_F16_CONVERT | VIR_CAP_BF16 };
+enum { NARROW_INTS = VIR_CAP_INT8 | VIR_CAP_INT16 };
+static const vir_target with_narrow_ints = {"vyre", .vector_bits = 32, .capabilities = NARROW_STORAGE | NARROW_INTS};
+static const vir_target with_words = {"vyre", .vector_bits = 32, .capabilities = NARROW_STORAGE};
+/* Like a GPU, it has atomics only on words. */
+static const vir_target with_word_atomics = {"vyre", .architecture = VIR_SPIRV,
+                                             .capabilities = NARROW_STORAGE | NARROW_INTS};
+
+static bool touches(const vir_value *inst, bool (*matches)(const vir_type *type)) {
+  bool any = matches(inst->type);
+  for (uint32_t i = 0; i < inst->args.count; i++)
+    any |= matches(vir_arg(inst, i)->type);
+  return any;
+}
+
+static bool is_f32(const vir_type *type) { return vir_lane_type(type) == &vir_f32; }
+static bool is_f64(const vir_type *type) { return vir_lane_type(type) == &vir_f64; }
+static bool is_no_word(const vir_type *type) {
+  type = type->kind == VIR_TYPE_BUFFER ? type->element : type;
+  return type != &vir_u32 && type != &vir_i32 && type != &vir_f32 && type != &vir_bool && type != &vir_void;
+}
+
+static bool has_f32(const vir_value *inst) { return touches(inst, is_f32); }
+static bool needs_legalizing(const vir_value *inst) {
+  vir_rule rule = vir_ops[inst->op].rule;
+  return touches(inst, is_no_word) || rule == VIR_RULE_INT_DOT || rule == VIR_RULE_SCALING ||
+         inst->op == VIR_OP_CONVERT_SAT;
+}
+
+/* The other passes would ask for a capability that vyre cannot be given. */
+static void refuse_wide(const vir_value *inst, void *data) {
+  const vir_func *func = data;
+  bool only_moves = inst->op == VIR_OP_SELECT || inst->op == VIR_OP_BITCAST;
+  bool computes = vir_op_is(inst->op, VIR_LANEWISE | VIR_COMBINES) && !only_moves;
+  if ((computes && touches(inst, is_f64)) || (vir_ops[inst->op].rule == VIR_RULE_ATOMIC && inst->type->bits == 64))
+    VIR_CANNOT_EXPRESS(func, inst, "'%s' of %s\nnote: use a type of 32 bits", vir_ops[inst->op].name,
+                       touches(inst, is_f64) ? "f64" : inst->type->name);
+  if (inst->op == VIR_OP_MATMUL)
+    VIR_CANNOT_EXPRESS(func, inst, "'matmul'\nnote: write a loop over 'decode'");
+}
+
+static void legalize(vir_func *func) {
+  vir_walk(func->body->region, refuse_wide, func);
+  if (func->kind != VIR_KERNEL)
+    return;
+  if (!(func->float_mode & VIR_FLOAT_FLUSH) && vir_holds(func->body->region, has_f32))
+    vir_remark_at(&func->module->source, func->loc, "vyre flushes the subnormals that '%s' keeps", func->name);
+  func->float_mode |= VIR_FLOAT_FLUSH;
+  if (!vir_holds(func->body->region, needs_legalizing))
+    return;
+  const vir_pass *const steps[] = {&vir_pass_lower_quant, &vir_pass_lower_dot, &vir_pass_simplify, &vir_pass_dce,
+                                   &vir_pass_legalize_types};
+  for (size_t i = 0; i < VIR_COUNT(steps); i++)
+    steps[i]->run(func, &with_narrow_ints);
+  vir_access_by_words(func, &with_word_atomics);
+}
+
+/* Loops. vyre's only one counts by 1, and cannot be left. */
+
+static vir_values rewrite_turn(vir_rewriter *r, const vir_value *old, vir_values carried) {
+  vir_map_all(r, vir_loop_carried(old), carried);
+  return vir_rewrite_region(r, old->regions[0]);
+}
+
+static void count_by_one(vir_rewriter *r, const vir_value *old) {
+  vir_builder *b = r->b;
+  vir_value *from = vir_mapped(r, vir_arg(old, 0));
+  vir_value *distance = vir_sub_sat(b, vir_mapped(r, vir_arg(old, 1)), from);
+  vir_value *has_rest = vir_build_imm(b, VIR_OP_MIN, vir_build_imm(b, VIR_OP_REM, distance, old->imm), 1);
+  vir_value *turns = vir_add(b, vir_build_imm(b, VIR_OP_DIV, distance, old->imm), has_rest);
+  vir_value *loop = vir_begin_for(b, vir_const_u32(b, 0), turns, 1, vir_mapped_all(r, vir_loop_inits(old)));
+  vir_map_to(r, vir_loop_index(old), vir_add(b, from, vir_build_imm(b, VIR_OP_MUL, vir_loop_index(loop), old->imm)));
+  vir_map_all(r, old->results, vir_end(b, rewrite_turn(r, old, vir_loop_carried(loop))));
+}
+
+static bool is_barrier(const vir_value *inst) { return inst->op == VIR_OP_BARRIER; }
+
+/* In rounds that grow, so that the idle turns at the end are in proportion to the busy ones. The state is the
+ * condition and the carried values. */
+static void run_in_rounds(vir_rewriter *r, const vir_value *old) {
+  enum { GROWTH_BITS = 2, ROUNDS = 16 };
+  vir_builder *b = r->b;
+  if (vir_holds(old->regions[0], is_barrier))
+    VIR_CANNOT_EXPRESS(b->func, old,
+                       "a 'while' around a barrier\n"
+                       "note: use a 'for'");
+  vir_value *zero = vir_const_u32(b, 0);
+  vir_value *rounds = vir_begin_for(b, zero, vir_const_u32(b, ROUNDS), 1, vir_mapped_all(r, old->args));
+  vir_values state = vir_loop_carried(rounds);
+  vir_value *length =
+      vir_shl(b, vir_const_u32(b, 1), vir_build_imm(b, VIR_OP_MUL, vir_loop_index(rounds), GROWTH_BITS));
+  state = vir_loop_carried(vir_begin_for(b, zero, vir_select(b, state.items[0], length, zero), 1, state));
+  vir_begin_if(b, state.items[0]);
+  vir_else(b, rewrite_turn(r, old, vir_values_after(state, 1)));
+  state = vir_end(b, vir_end(b, vir_end(b, state)));
+  vir_begin_if(b, state.items[0]);
+  vir_trap(b, zero, "a loop has run for over a billion turns");
+  vir_end(b, VIR_NO_VALUES);
+  vir_map_all(r, old->results, vir_values_after(state, 1));
+}
+
+static bool rewrite_control(vir_rewriter *r, const vir_value *old) {
+  bool has_step = old->op == VIR_OP_FOR && old->imm != 1;
+  if (has_step)
+    count_by_one(r, old);
+  if (old->op == VIR_OP_WHILE)
+    run_in_rounds(r, old);
+  return has_step || old->op == VIR_OP_WHILE || old->op == VIR_OP_PREFETCH;
+}
+
+static void end_groups_past_max_grid(vir_builder *b) {
+  for (unsigned axis = 0; axis < 3; axis++) {
+    if (!b->func->max_grid[axis])
+      continue;
+    vir_begin_if(b, vir_build_imm(b, VIR_OP_GE, vir_build_axis(b, VIR_OP_GROUP_ID, axis), b->func->max_grid[axis]));
+    vir_build(b, VIR_OP_RETURN, VIR_NO_VALUES);
+    vir_end(b, VIR_NO_VALUES);
+    b->func->max_grid[axis] = 0;
+  }
+}
+
+static void lower_ops_and_control(vir_func *kernel) {
+  if (vir_holds(kernel->body->region, needs_legalizing)) {
+    vir_lower(kernel, vir_lower_half_bits, NULL);
+    vir_widen_small_ops(kernel, &with_words);
+    vir_retype(kernel, &with_words, &vir_hold_in_words);
+    vir_pass_simplify.run(kernel, &with_words);
+  }
+  vir_lower(kernel, vir_lower_wire_op, NULL);
+  vir_builder b;
+  vir_rewriter r = vir_begin_rewrite(&b, kernel, rewrite_control, NULL);
+  b.loc = kernel->loc;
+  end_groups_past_max_grid(&b);
+  vir_end_body(&b, vir_rewrite_region(&r, kernel->body->region));
+  vir_pass_dce.run(kernel, &with_words);
+}
+
+static void finish(vir_module *module) {
+  VIR_EACH_FUNC(func, module)
+    if (func->kind == VIR_TASK || func->kind == VIR_MODEL)
+      VIR_CANNOT_EXPRESS(func, func, "the %s '%s'\nnote: it has only kernels", vir_func_kind_name(func->kind),
+                         func->name);
+  vir_run_passes(module,
+                 VIR_PASSES(&vir_pass_infer_shapes, &vir_pass_inline, &vir_pass_one_lane, &vir_pass_lower_shapes),
+                 &with_narrow_ints);
+  VIR_EACH_FUNC(func, module)
+    legalize(func);
+  vir_unify_elements(module);
+  VIR_EACH_FUNC(func, module)
+    if (func->kind == VIR_KERNEL)
+      lower_ops_and_control(func);
+}
+
+const vir_pass vir_pass_lower_wire = {
+    .name = "lower-wire",
+    .summary = "Rewrites the types, ops and loops that vyre lacks into those that it has",
+    .shapes = VIR_SHAPES_UNKNOWN,
+    .finish = finish,
+};
