@@ -30,6 +30,7 @@ def check_libraries(prefix, libraries):
     everything = set().union(*declared.values())
     for name, expected in ("vir", everything - declared["llvm.h"]), ("vir-llvm", everything):
         exported = set(run("nm", "-D", "--defined-only", "-j", libraries / f"lib{name}.so").split())
+        exported -= {"__start_asan_globals", "__stop_asan_globals"}
         assert exported == expected, exported ^ expected
         assert f"soname: [lib{name}.so.0]" in run("readelf", "-d", libraries / f"lib{name}.so")
     assert "LLVM" not in run("readelf", "-d", libraries / "libvir.so")
