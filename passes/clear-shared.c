@@ -6,7 +6,7 @@
 typedef struct usage {
   const vir_type *element; /* Of its first access. */
   bool needs_words;        /* It is padded, or reached by several types. */
-  bool is_read;
+  bool is_read;            /* Maybe before it is written. */
 } usage;
 
 typedef struct survey {
@@ -22,7 +22,7 @@ static void note_access(const vir_value *inst, void *data) {
   usage *u = &s->of[vir_buffer_root(buffer)->id];
   u->element = u->element ? u->element : buffer->type->element;
   u->needs_words |= buffer->op == VIR_OP_PADDED || u->element != buffer->type->element;
-  u->is_read |= vir_op_is(inst->op, VIR_READS);
+  u->is_read |= vir_op_is(inst->op, VIR_READS) && !vir_is_written_first(vir_buffer_root(buffer));
   s->has_work |= u->is_read;
 }
 

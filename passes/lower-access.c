@@ -1,8 +1,9 @@
 /* lower-access: makes each memory access one that the target can do as it stands.
  *
- * - An access that is not `inbounds` gets its test, as a branch or in its mask.
+ * - An access that is not `inbounds` gets its test, as a branch or in its mask. A matrix is moved to where it fits.
  * - Where masked stores are slow, a full mask takes a branch to a plain store.
  * - In a task, which is one thread, an atomic on shared memory is a load and a store. */
+#include "ir/coop.h"
 #include "passes/legalize-types/narrow.h"
 #include "passes/pass.h"
 
@@ -42,6 +43,14 @@ static vir_value *guard_scalar(vir_builder *b, const vir_value *inst) {
   access = vir_convert(b, access, vir_lacks_short_int(b->data, lane) ? &vir_u32 : lane);
   vir_else(b, VIR_VALUES(access));
   return vir_convert(b, end_access(b, vir_const(b, access->type, 0)), lane);
+}
+
+static vir_value *guard_matrix(vir_builder *b, const vir_value *inst) {
+  vir_coop_place place = vir_coop_place_of(inst);
+  vir_value *aligned = vir_build_imm(b, VIR_OP_AND, vir_arg(inst, VIR_COOP_INDEX), -place.alignment);
+  vir_value access = proven(b, inst, NULL);
+  access.args.items[VIR_COOP_INDEX] = vir_build_imm(b, VIR_OP_MIN, aligned, place.last);
+  return vir_emit(b, access);
 }
 
 /* The access's mask, less the lanes that are out of bounds. */
@@ -93,6 +102,8 @@ static vir_value *lower(vir_builder *b, const vir_value *inst) {
     return vir_const_bool(b, false);
   if (!vir_op_is(inst->op, VIR_ACCESS))
     return NULL;
+  if (!inst->inbounds && vir_is_coop_op(inst))
+    return guard_matrix(b, inst);
   if (!inst->inbounds)
     return is_vector_access(inst) ? guard_vector(b, inst) : guard_scalar(b, inst);
   if (b->func->kind != VIR_TASK)

@@ -13,7 +13,7 @@
       &vir_pass_one_lane, &vir_pass_lower_shapes
 
 /* Nor, after this, an early return, a quant type, or a dot product that the target lacks. */
-#define LOWER_SOURCE &vir_pass_converge, &vir_pass_lower_quant, &vir_pass_lower_dot
+#define LOWER_SOURCE &vir_pass_check_coop, &vir_pass_converge, &vir_pass_lower_quant, &vir_pass_lower_dot
 
 static const vir_pass *const cpu_pipeline[] = {
     /* Down to ops and types that the CPU has, with no lane leaving early. */

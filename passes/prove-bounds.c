@@ -2,6 +2,7 @@
  *
  * Unmarking is what keeps a program in its buffers: the mark is also in the text form, where anyone can write it. */
 #include "analysis/ranges.h"
+#include "ir/coop.h"
 #include "passes/pass.h"
 
 enum { REACH = 3 }; /* Additions. */
@@ -29,15 +30,32 @@ static uint64_t room_from(vir_ranges *ranges, const vir_value *index, const vir_
   return room;
 }
 
-static void prove(vir_ranges *ranges, const vir_value *inst, void *data) {
-  (void)data;
-  if (!vir_op_is(inst->op, VIR_ACCESS))
-    return;
+/* Whether it is min(x, len - 1), and the buffer is not empty. */
+static bool is_clamped(vir_ranges *ranges, const vir_value *index, const vir_value *buffer) {
+  const vir_value *last = index->op == VIR_OP_MIN ? vir_arg(index, 1) : NULL;
+  return last && last->op == VIR_OP_ADD && is_length_of(vir_arg(last, 0), buffer) &&
+         vir_is_const_of(vir_arg(last, 1), UINT32_MAX) && vir_range_of(ranges, vir_arg(last, 0)).lo > 0;
+}
+
+static bool matrix_fits(vir_ranges *ranges, const vir_value *access) {
+  vir_coop_place place = vir_coop_place_of(access);
+  vir_range index = vir_range_of(ranges, vir_arg(access, VIR_COOP_INDEX));
+  return index.hi <= place.last && index.zeros >= vir_trailing_zeros(place.alignment);
+}
+
+static bool elements_exist(vir_ranges *ranges, const vir_value *inst) {
   const vir_value *buffer = vir_arg(inst, 0);
   const vir_value *index = vir_arg(inst, 1);
   uint32_t count = inst->op == VIR_OP_VLOAD || inst->op == VIR_OP_VSTORE ? vir_arg(inst, 2)->type->lanes : 1;
-  ((vir_value *)inst)->inbounds = vir_range_of(ranges, index).hi + count <= vir_length_range(ranges->func, buffer).lo ||
-                                  (index->type == &vir_u32 && count <= room_from(ranges, index, buffer, REACH));
+  return vir_range_of(ranges, index).hi + count <= vir_length_range(ranges->func, buffer).lo ||
+         (count == 1 && is_clamped(ranges, index, buffer)) ||
+         (index->type == &vir_u32 && count <= room_from(ranges, index, buffer, REACH));
+}
+
+static void prove(vir_ranges *ranges, const vir_value *inst, void *data) {
+  (void)data;
+  if (vir_op_is(inst->op, VIR_ACCESS))
+    ((vir_value *)inst)->inbounds = (vir_is_coop_op(inst) ? matrix_fits : elements_exist)(ranges, inst);
 }
 
 /* No value depends on the marks, so they are set in place. */

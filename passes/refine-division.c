@@ -2,6 +2,7 @@
  *
  * Such a device is off by a unit or two in many results, and an iteration adds those errors up. The step leaves almost
  * all of them rounded rightly. The math functions have tolerances, so this comes before expand-math. */
+#include "ir/float-modes.h"
 #include "passes/pass.h"
 
 static bool is_rough(const vir_value *inst) {
@@ -32,7 +33,8 @@ static vir_value *quotient(vir_builder *b, vir_value *x, vir_value *y) {
 }
 
 static bool rewrite(vir_rewriter *r, const vir_value *inst) {
-  if (!is_rough(inst))
+  const bool *divides_exactly = r->data;
+  if (!is_rough(inst) || (inst->op == VIR_OP_DIV && *divides_exactly))
     return false;
   vir_value *x = vir_mapped(r, vir_arg(inst, 0));
   bool divides = inst->op == VIR_OP_DIV;
@@ -42,8 +44,10 @@ static bool rewrite(vir_rewriter *r, const vir_value *inst) {
 
 static void run(vir_func *func, const vir_target *target) {
   bool is_strict = !(func->float_mode & VIR_FLOAT_REASSOC);
-  if (vir_target_has(target, VIR_CAP_ROUGH_DIV) && is_strict && vir_holds(func->body->region, is_rough))
-    vir_rewrite(func, rewrite, NULL);
+  if (!vir_target_has(target, VIR_CAP_ROUGH_DIV) || !is_strict || !vir_holds(func->body->region, is_rough))
+    return;
+  bool divides_exactly = vir_target_has(target, VIR_CAP_RTE_KEEPS_DENORM) && vir_asks_for_rounding(func, target);
+  vir_rewrite(func, rewrite, &divides_exactly);
 }
 
 const vir_pass vir_pass_refine_division = {

@@ -29,6 +29,7 @@ typedef enum vir_type_kind {
   VIR_TYPE_UNKNOWN,  /* Of a value that waits for infer-shapes. */
   VIR_TYPE_FORMAT,   /* One block of a block format; see vir/format.h. */
   VIR_TYPE_REPACKED, /* One word of a matrix in such a format, as vir_repack lays it out. */
+  VIR_TYPE_COOP,     /* A cooperative matrix. */
 } vir_type_kind;
 
 /* The type that the text form spells as `text`: "u32", "f32x4", or "f32[]" for a buffer. */

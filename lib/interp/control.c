@@ -174,6 +174,8 @@ static void run_inst(const vir_frame *f, const vir_value *inst, vir_lanes active
   default:
     if (f->layout->func->body->has_shapes && vir_touches_shapes(inst))
       vir_run_shaped_op(f, inst, active);
+    else if (vir_ops[inst->op].rule == VIR_RULE_COOP)
+      vir_run_coop_op(f, inst, active);
     else if (inst->type->kind == VIR_TYPE_BUFFER || vir_op_is(inst->op, VIR_ACCESS))
       vir_run_memory_op(f, inst, active);
     else if (vir_op_is(inst->op, VIR_SUBGROUP))

@@ -71,10 +71,11 @@ static inline void vir_set_buffer(const vir_frame *f, const vir_value *value, vi
 /* Runs the instructions of a region, whose parameters are set. Removes from `active` the lanes that return. */
 void vir_run_region(const vir_frame *f, const vir_region *region, vir_lanes *active);
 
-/* Each of these runs one instruction: an op on shaped values, on block formats or on buffers, a VIR_SUBGROUP op, or
- * another VIR_PURE op. */
+/* Each of these runs one instruction: an op on shaped values, block formats, cooperative matrices or buffers, a
+ * VIR_SUBGROUP op, or another VIR_PURE op. */
 void vir_run_shaped_op(const vir_frame *f, const vir_value *inst, vir_lanes active);
 void vir_run_block_op(const vir_frame *f, const vir_value *inst, vir_lanes active);
+void vir_run_coop_op(const vir_frame *f, const vir_value *inst, vir_lanes active);
 void vir_run_memory_op(const vir_frame *f, const vir_value *inst, vir_lanes active);
 void vir_run_subgroup_op(const vir_frame *f, const vir_value *inst, vir_lanes active);
 void vir_run_pure_op(const vir_frame *f, const vir_value *inst, vir_lanes active);

@@ -48,8 +48,8 @@ struct vir_value {
   const vir_type *type; /* void for an op that gives nothing, or that gives `results`. */
   vir_values args;
 
-  /* The bits of a constant's lanes, the index of a parameter or a result, an axis, the step of a `for`, or whether a
-   * matmul rounds its activations. */
+  /* The bits of a constant's lanes, the index of a parameter or a result, an axis, the step of a `for`, whether a
+   * matmul rounds its activations, or vir_is_written_first. */
   uint64_t imm;
   vir_op combine;   /* Of a VIR_COMBINES op. */
   bool inbounds;    /* Of an access: each element that it touches exists. prove-bounds trusts none that it is given. */
@@ -252,6 +252,9 @@ static inline vir_values vir_loop_carried(const vir_value *loop) {
 static inline vir_values vir_loop_nexts(const vir_value *loop) {
   return vir_values_after(loop->regions[0]->last->args, loop->op == VIR_OP_WHILE ? 1 : 0);
 }
+
+/* Of a `shared`: the pass that made it knows that nothing reads its zeros. The text form cannot claim that. */
+static inline bool vir_is_written_first(const vir_value *shared) { return shared->imm != 0; }
 
 /* The parameter, `shared` or `alloc` whose bytes a buffer is. */
 const vir_value *vir_buffer_root(const vir_value *buffer);

@@ -1,5 +1,7 @@
 #include "ir/matmul.h"
 
+#include "ir/coop.h"
+
 const vir_value *vir_find_matmul(const vir_func *func) {
   VIR_EACH_INST(inst, func->body->region)
     if (inst->op == VIR_OP_MATMUL)
@@ -11,7 +13,7 @@ static void refuse_workgroup_op(const vir_value *inst, void *data) {
   const vir_func *kernel = data;
   bool is_other_id = vir_ops[inst->op].rule == VIR_RULE_INDEX && inst->op != VIR_OP_GLOBAL_ID;
   if (is_other_id || vir_op_is(inst->op, VIR_SYNCS | VIR_SUBGROUP) || inst->op == VIR_OP_SHARED ||
-      inst->op == VIR_OP_RETURN)
+      inst->op == VIR_OP_RETURN || vir_is_coop_op(inst))
     VIR_REFUSE(kernel, inst,
                "'%s' cannot stand in a kernel with a matmul, whose workgroups the compiler picks\n"
                "note: such a kernel has exactly one lane for each row, global_id.x, and each item, global_id.y",

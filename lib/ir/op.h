@@ -89,6 +89,7 @@ typedef enum vir_rule {
   VIR_RULE_YIELD,
   VIR_RULE_TRAP,
   VIR_RULE_CALL,
+  VIR_RULE_COOP,  /* See coop.c. */
   VIR_RULE_SHAPE, /* See shape-rules.c. */
 } vir_rule;
 

@@ -34,6 +34,8 @@ static inline const vir_type *vir_precision_of(const vir_type *type) {
 /* These two are for types within VIR_MAX_ELEMENTS. The parts are the reals, with each element's real part first. */
 static inline uint32_t vir_element_count(const vir_type *type) { return (uint32_t)(type->rows * type->columns); }
 static inline uint32_t vir_part_count(const vir_type *type) {
+  if (type->kind == VIR_TYPE_COOP)
+    return (uint32_t)(type->rows * type->columns);
   return vir_is_shaped(type) ? 2 * vir_element_count(type) : type->lanes;
 }
 

@@ -1,5 +1,7 @@
 #include "ir/target.h"
 
+#include "ir/coop.h"
+
 #include <stdlib.h>
 #include <string.h>
 #ifdef __aarch64__
@@ -11,13 +13,13 @@ enum {
   AVX2_CAPS = CPU_TYPES | VIR_CAP_F16_CONVERT | VIR_CAP_GATHER | VIR_CAP_PMADD,
 };
 
-#define SSE(more) VIR_X86_64, 128, 16, CPU_TYPES | (more), false, 0, {0}
-#define AVX2(more) VIR_X86_64, 256, 16, AVX2_CAPS | (more), false, 0, {0}
-#define AVX512(more) VIR_X86_64, 512, 32, AVX2_CAPS | VIR_CAP_MASKED_STORE | VIR_CAP_SCATTER | (more), false, 0, {0}
-#define NEON(more) VIR_AARCH64, 128, 32, CPU_TYPES | VIR_CAP_F16_CONVERT | (more), false, 0, {0}
+#define SSE(more) VIR_X86_64, 128, 16, CPU_TYPES | (more), false, 0, {0}, {0}
+#define AVX2(more) VIR_X86_64, 256, 16, AVX2_CAPS | (more), false, 0, {0}, {0}
+#define AVX512(more)                                                                                                   \
+  VIR_X86_64, 512, 32, AVX2_CAPS | VIR_CAP_MASKED_STORE | VIR_CAP_SCATTER | (more), false, 0, {0}, {0}
+#define NEON(more) VIR_AARCH64, 128, 32, CPU_TYPES | VIR_CAP_F16_CONVERT | (more), false, 0, {0}, {0}
 #define CPU(model) "cpu:" model, model
-#define VULKAN(minor, lanes, push)                                                                                     \
-  "vulkan1." #minor, NULL, VIR_SPIRV, 0, 0, 0, false, minor, { lanes, 16384, push }
+#define VULKAN(minor, lanes, push) "vulkan1." #minor, NULL, VIR_SPIRV, 0, 0, 0, false, minor, {lanes, 16384, push}, {0}
 
 static const vir_target targets[] = {
     {CPU("x86-64"), SSE(0)},
@@ -41,7 +43,16 @@ static const vir_target targets[] = {
     {CPU("neoverse-n2"), NEON(VIR_CAP_DOTPROD | VIR_CAP_I8MM)},
     {CPU("neoverse-v1"), NEON(VIR_CAP_DOTPROD | VIR_CAP_I8MM)},
     {CPU("neoverse-v2"), NEON(VIR_CAP_DOTPROD | VIR_CAP_I8MM)},
-    {"opencl", NULL, VIR_SPIR64, 0, 0, (CPU_TYPES & ~VIR_CAP_F64) | VIR_CAP_DENORM32, false, 0, {256, 32768, 1024}},
+    {"opencl",
+     NULL,
+     VIR_SPIR64,
+     0,
+     0,
+     (CPU_TYPES & ~VIR_CAP_F64) | VIR_CAP_DENORM32,
+     false,
+     0,
+     {256, 32768, 1024},
+     {0}},
     {VULKAN(1, 128, 128)},
     {VULKAN(2, 128, 128)},
     {VULKAN(3, 128, 128)},
@@ -82,6 +93,8 @@ static const vir_capability_info capability_infos[] = {
     {VIR_CAP_I8MM, "i8mm", "FEAT_I8MM", ARM, 0},
     {VIR_CAP_ATOMIC64, "atomic64", "Int64Atomics", GPUS, VIR_CAP_INT64},
     {VIR_CAP_SUBGROUP32, "subgroup32", "GroupNonUniform", SPIRV, 0},
+    {VIR_CAP_COOP, "coop", "CooperativeMatrixKHR", SPIRV, VIR_CAP_INT8},
+    {VIR_CAP_SLOW_DOT, "slowdot", "slow dot products", GPUS, 0},
     {VIR_CAP_IEEE, "ieee", "SignedZeroInfNanPreserve", SPIRV, 0},
     {VIR_CAP_DENORM16, "denorm16", "DenormPreserve", SPIRV, 0},
     {VIR_CAP_DENORM32, "denorm32", "DenormPreserve", GPUS, 0},
@@ -145,7 +158,9 @@ const char *vir_spell_target(vir_arena *arena, const vir_target *target) {
   vir_capabilities implied = 0;
   for (size_t i = 0; i < VIR_COUNT(capability_infos); i++)
     implied |= vir_target_has(target, capability_infos[i].capability) ? capability_infos[i].implies : 0;
-  const char *text = spell_capabilities(arena, base.name, '+', target->capabilities);
+  const char *text = spell_capabilities(arena, base.name, '+', target->capabilities & ~VIR_CAP_COOP);
+  if (vir_target_has(target, VIR_CAP_COOP))
+    text = vir_format(arena, "%s+coop=%ux%ux%u", text, target->coop.rows, target->coop.columns, target->coop.depth);
   text = spell_capabilities(arena, text, '-', implied & ~target->capabilities);
   for (size_t i = 0; i < VIR_LIMIT_COUNT; i++)
     if (target->limits[i] != base.limits[i])
@@ -176,10 +191,11 @@ typedef struct parser {
   const vir_target **out;
 } parser;
 
-/* The length of `word` if the text goes on with it and then ends or changes a capability; otherwise 0. */
+/* The length of `word` if the text goes on with it and then ends, changes a capability or gives a shape; otherwise 0.
+ */
 static size_t match(const char *at, const char *word) {
   size_t length = strlen(word);
-  return strncmp(at, word, length) == 0 && strchr("+-", at[length]) ? length : 0;
+  return strncmp(at, word, length) == 0 && strchr("+-=", at[length]) ? length : 0;
 }
 
 static _Noreturn void fail_base(const parser *p) {
@@ -224,16 +240,41 @@ static const vir_capability_info *parse_capability(parser *p, vir_architecture a
            (int)strcspn(p->at, "+-"), p->at, p->text, known);
 }
 
+static uint64_t parse_digits(parser *p) {
+  const char *digits = p->at;
+  p->at += strspn(digits, "0123456789");
+  return p->at == digits ? UINT64_MAX : strtoull(digits, NULL, 10);
+}
+
+/* Gives 0 unless the text goes on with `before` and a side. */
+static uint32_t parse_coop_side(parser *p, char before) {
+  if (*p->at != before)
+    return 0;
+  p->at++;
+  uint64_t side = parse_digits(p);
+  return vir_is_coop_side(side) ? (uint32_t)side : 0;
+}
+
+static void parse_coop_shape(parser *p, vir_target *target) {
+  target->coop.rows = parse_coop_side(p, '=');
+  target->coop.columns = parse_coop_side(p, 'x');
+  target->coop.depth = parse_coop_side(p, 'x');
+  if (!target->coop.rows || !target->coop.columns || !target->coop.depth || target->vulkan_minor < VIR_LEAST_COOP_MINOR)
+    vir_fail(p->context, VIR_ERROR_USAGE,
+             "'coop' in target '%s' needs Vulkan 1.%d, and a shape of powers of two from %d to %d\n"
+             "note: write 'vulkan1.3+coop=16x16x32'",
+             p->text, VIR_LEAST_COOP_MINOR, VIR_LEAST_COOP_SIDE, VIR_MAX_COOP_SIDE);
+}
+
 /* Parses NAME=NUMBER, if the text goes on with the name of a limit. */
 static bool parse_limit(parser *p, vir_target *target) {
   for (size_t i = 0; i < VIR_LIMIT_COUNT; i++) {
     const char *name = limit_infos[i].name;
     if (strncmp(p->at, name, strlen(name)) != 0)
       continue;
-    const char *digits = p->at + strlen(name);
-    p->at = digits + strspn(digits, "0123456789");
-    unsigned long long value = strtoull(digits, NULL, 10);
-    if (p->at == digits || !strchr("+-", *p->at) || value < limit_infos[i].least || value > INT32_MAX)
+    p->at += strlen(name);
+    uint64_t value = parse_digits(p);
+    if (!strchr("+-", *p->at) || value < limit_infos[i].least || value > INT32_MAX)
       vir_fail(p->context, VIR_ERROR_USAGE, "'%s' in target '%s' needs a number from %u to %d", name, p->text,
                limit_infos[i].least, INT32_MAX);
     target->limits[i] = (uint32_t)value;
@@ -246,10 +287,14 @@ static void parse(void *data) {
   parser *p = data;
   vir_target target = parse_base(p);
   while (*p->at) {
+    if (!strchr("+-", *p->at))
+      vir_fail(p->context, VIR_ERROR_USAGE, "expected '+' or '-' before '%s' in target '%s'", p->at, p->text);
     bool adds = *p->at++ == '+';
     if (adds && !vir_target_is_cpu(&target) && parse_limit(p, &target))
       continue;
     const vir_capability_info *info = parse_capability(p, target.architecture, adds);
+    if (adds && info->capability == VIR_CAP_COOP)
+      parse_coop_shape(p, &target);
     if (adds)
       target.capabilities |= info->capability | info->implies;
     else

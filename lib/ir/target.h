@@ -60,6 +60,11 @@ typedef uint64_t vir_capabilities;
 /* The host dispatches fewer workgroups for a kernel that is `fused`. */
 #define VIR_CAP_FUSE VIR_CAP(35)
 
+/* Cooperative matrices of bytes, in the target's one shape. Its subgroups are of 32 lanes, or of a part of them. */
+#define VIR_CAP_COOP VIR_CAP(40)
+/* The packed dot products are no faster than their expansion. */
+#define VIR_CAP_SLOW_DOT VIR_CAP(41)
+
 /* The quirks of a driver. A device adds its own to any target. */
 #define VIR_CAP_ZERO_DIV_BUG VIR_CAP(36) /* 0.0 / x gives 0 for every x, even with VIR_CAP_IEEE. */
 #define VIR_CAP_ROUND_BUG VIR_CAP(37)    /* RoundEven of the f64 1.5 gives 1. */
@@ -86,6 +91,12 @@ typedef enum vir_limit {
 } vir_limit;
 enum { VIR_MAX_LANES_ALONG_Z = 64 }; /* What every GPU has. */
 
+/* Of a product of cooperative matrices: `rows` by `depth`, times `depth` by `columns`. */
+typedef struct vir_coop_shape {
+  uint32_t rows, columns, depth;
+} vir_coop_shape;
+enum { VIR_LEAST_COOP_MINOR = 3 }; /* Before Vulkan 1.3, a pipeline cannot count on full subgroups. */
+
 struct vir_target {
   const char *name;  /* As it was written. */
   const char *model; /* LLVM's name for the CPU, or NULL for the host and for SPIR-V. */
@@ -96,6 +107,7 @@ struct vir_target {
   bool needs_native_dots; /* A dot product without an instruction is an error. */
   uint32_t vulkan_minor;  /* The x of Vulkan 1.x. */
   uint32_t limits[VIR_LIMIT_COUNT];
+  vir_coop_shape coop;
 };
 
 /* Whether the target has any of `capabilities`. */

@@ -13,6 +13,9 @@ typedef struct vir_sharing {
   uint32_t parameter; /* The axis of a channel, or the size of a group. */
 } vir_sharing;
 
+/* The place of a cooperative matrix in a product. */
+typedef enum vir_coop_use { VIR_COOP_LEFT, VIR_COOP_RIGHT, VIR_COOP_SUM } vir_coop_use;
+
 struct vir_type {
   vir_type_kind kind;
   const char *name;
@@ -28,7 +31,8 @@ struct vir_type {
   uint32_t member_count;
   const vir_type *container; /* Of a VIR_TYPE_MEMBER: the bit struct, and the member's index. */
   uint32_t member;
-  uint64_t rows, columns;                /* Of a shaped type. A vector is one column. */
+  uint64_t rows, columns; /* Of a shaped type or a cooperative matrix. A vector is one column. */
+  vir_coop_use use;
   const struct vir_block_format *format; /* Of a format, and of repacked weights. */
 };
 

@@ -1,5 +1,6 @@
 #include "ir/typing.h"
 
+#include "ir/coop.h"
 #include "ir/dot.h"
 #include "ir/quant.h"
 #include "ir/shape.h"
@@ -231,12 +232,19 @@ static const vir_type *vector_access(subject s) {
   return with_lanes(s, element, mask);
 }
 
+static void need_carried(subject s, uint32_t index, const vir_value *owner) {
+  if (!owner || owner->op != VIR_OP_FOR || !vir_is_coop(operand(s, index)))
+    need_data(s, index);
+}
+
 /* The first `controls` operands steer the loop; the others are carried. */
 static void loop_operands(subject s, uint32_t controls, const vir_type *control_type) {
   if (s.inst->args.count < controls)
     need_count(s, controls);
-  for (uint32_t i = 0; i < s.inst->args.count; i++)
-    i < controls ? need_type(s, i, control_type) : need_data(s, i);
+  for (uint32_t i = 0; i < controls; i++)
+    need_type(s, i, control_type);
+  for (uint32_t i = controls; i < s.inst->args.count; i++)
+    need_carried(s, i, s.inst);
   if (s.inst->op != VIR_OP_WHILE && (s.inst->imm == 0 || s.inst->imm > UINT32_MAX))
     REFUSE(s, "has step %" PRIu64 "; it must be a u32 of at least 1", s.inst->imm);
 }
@@ -250,7 +258,7 @@ static void need_like(subject s, uint32_t skipped, vir_values like) {
 static void yield_operands(subject s) {
   const vir_value *owner = s.inst->parent->owner;
   for (uint32_t i = 0; i < s.inst->args.count; i++)
-    need_data(s, i);
+    need_carried(s, i, owner);
   if (!owner) {
     if (!vir_has_results(s.func))
       need_count(s, 0);
@@ -371,6 +379,7 @@ static const vir_type *apply_rule(subject s) {
   case VIR_RULE_YIELD: yield_operands(s); break;
   case VIR_RULE_TRAP: need_type(s, 0, &vir_u32); break;
   case VIR_RULE_CALL: call_operands(s); break;
+  case VIR_RULE_COOP: return vir_coop_rule(s.func, s.inst);
   case VIR_RULE_SHAPE: return vir_shape_rule(s.func, s.inst);
   }
   return &vir_void;
@@ -380,7 +389,7 @@ static const vir_type *apply_rule(subject s) {
 static bool only_computes(const vir_value *inst) {
   vir_rule rule = vir_ops[inst->op].rule;
   return vir_op_is(inst->op, VIR_PURE | VIR_SUBGROUP) && rule != VIR_RULE_LEN && rule != VIR_RULE_VIEW &&
-         rule != VIR_RULE_PADDED && rule != VIR_RULE_MEMBER;
+         rule != VIR_RULE_PADDED && rule != VIR_RULE_MEMBER && rule != VIR_RULE_COOP;
 }
 
 /* What an op that waits for infer-shapes gives. */

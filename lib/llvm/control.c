@@ -147,6 +147,8 @@ static void check_lowered(const vir_emitter *e, const vir_value *inst) {
     vir_fail_missing_pass(e->func, inst, "lower-matmul");
   if (e->func->kind != VIR_PROGRAM && is_quant_op(inst)) /* A program only hands buffers on. */
     vir_fail_missing_pass(e->func, inst, "lower-quant");
+  if (vir_ops[inst->op].rule == VIR_RULE_COOP)
+    vir_fail_missing_pass(e->func, inst, "check-coop");
   if (inst->op == VIR_OP_LANES)
     vir_fail_missing_pass(e->func, inst, "vectorize");
 }

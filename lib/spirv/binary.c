@@ -10,10 +10,15 @@ enum { MOST_IDS = 4194303, MOST_WORDS = 0xffff };
 
 static vir_arena *scratch(const spv_binary *m) { return &m->context->scratch; }
 
-spv_binary vir_spv_begin(vir_context *context, const vir_target *target) {
+spv_binary vir_spv_begin(vir_context *context, const vir_target *target, bool has_vulkan_model) {
   static const uint32_t minor_versions[] = {[1] = 3, [2] = 5, [3] = 6, [4] = 6};
-  spv_binary m = {.context = context, .target = target, .version = SPV_VERSION_1(minor_versions[target->vulkan_minor])};
+  spv_binary m = {.context = context,
+                  .target = target,
+                  .version = SPV_VERSION_1(minor_versions[target->vulkan_minor]),
+                  .has_vulkan_model = has_vulkan_model};
   vir_spv_need(&m, SpvCapabilityShader);
+  if (has_vulkan_model)
+    vir_spv_need(&m, SpvCapabilityVulkanMemoryModel);
   return m;
 }
 
@@ -154,11 +159,26 @@ static spv_id new_number_type(spv_binary *m, const vir_type *type) {
   return vir_spv_new_type(m, SpvOpTypeFloat, SPV_WORDS(bits, bits == 8 ? byte_encoding : SpvFPEncodingBFloat16KHR));
 }
 
+static spv_id new_coop_type(spv_binary *m, const vir_type *type) {
+  static const uint32_t uses[] = {[VIR_COOP_LEFT] = SpvCooperativeMatrixUseMatrixAKHR,
+                                  [VIR_COOP_RIGHT] = SpvCooperativeMatrixUseMatrixBKHR,
+                                  [VIR_COOP_SUM] = SpvCooperativeMatrixUseMatrixAccumulatorKHR};
+  vir_spv_need(m, SpvCapabilityCooperativeMatrixKHR);
+  vir_spv_need_arithmetic(m, type->element);
+  spv_id element = vir_spv_type(m, type->element);
+  spv_id scope = vir_spv_u32(m, SpvScopeSubgroup);
+  spv_id rows = vir_spv_u32(m, (uint32_t)type->rows);
+  spv_id columns = vir_spv_u32(m, (uint32_t)type->columns);
+  return vir_spv_new_type(m, SpvOpTypeCooperativeMatrixKHR,
+                          SPV_WORDS(element, scope, rows, columns, vir_spv_u32(m, uses[type->use])));
+}
+
 static spv_id new_type(spv_binary *m, const vir_type *type) {
   switch (type->kind) {
   case VIR_TYPE_VOID: return vir_spv_new_type(m, SpvOpTypeVoid, SPV_NO_WORDS);
   case VIR_TYPE_BOOL: return vir_spv_new_type(m, SpvOpTypeBool, SPV_NO_WORDS);
   case VIR_TYPE_VECTOR: return new_vector_type(m, type);
+  case VIR_TYPE_COOP: return new_coop_type(m, type);
   default: return new_number_type(m, type);
   }
 }
@@ -201,7 +221,8 @@ void vir_spv_finish(spv_binary *m, vir_spirv *spirv, vir_arena *arena) {
   vir_spv_declare_needs(m, &head, spirv, arena);
   if (m->glsl)
     vir_spv_put_text(m, &head, SpvOpExtInstImport, SPV_WORDS(m->glsl), "GLSL.std.450", SPV_NO_WORDS);
-  vir_spv_put(m, &head, SpvOpMemoryModel, SPV_WORDS(SpvAddressingModelLogical, SpvMemoryModelGLSL450));
+  SpvMemoryModel model = m->has_vulkan_model ? SpvMemoryModelVulkan : SpvMemoryModelGLSL450;
+  vir_spv_put(m, &head, SpvOpMemoryModel, SPV_WORDS(SpvAddressingModelLogical, model));
 
   spirv->word_count = head.count;
   for (int i = 0; i < SPV_SECTION_COUNT; i++)

@@ -38,6 +38,7 @@ typedef struct spv_binary {
   vir_context *context;
   const vir_target *target;
   uint32_t version;
+  bool has_vulkan_model; /* Of memory, which cooperative matrices need. It holds for all kernels. */
   spv_id last_id;
   spv_id glsl; /* The extended instructions, or 0 while none is used. */
   spv_stream sections[SPV_SECTION_COUNT];
@@ -48,7 +49,7 @@ typedef struct spv_binary {
   bool has_int8, has_int16, has_f16;
 } spv_binary;
 
-spv_binary vir_spv_begin(vir_context *context, const vir_target *target);
+spv_binary vir_spv_begin(vir_context *context, const vir_target *target, bool has_vulkan_model);
 /* Sets the words of `spirv` and its lists of names, in `arena`. */
 void vir_spv_finish(spv_binary *m, vir_spirv *spirv, vir_arena *arena);
 

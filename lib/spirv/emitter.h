@@ -48,6 +48,12 @@ static inline spv_id spv_op_imm(spv_emitter *e, SpvOp op, spv_id x, uint32_t lit
   return spv_op(e, op, &vir_u32, SPV_WORDS(x, vir_spv_u32(e->m, literal)));
 }
 
+static inline spv_id spv_device_scope(spv_emitter *e) {
+  if (e->m->has_vulkan_model)
+    vir_spv_need(e->m, SpvCapabilityVulkanMemoryModelDeviceScope);
+  return vir_spv_u32(e->m, SpvScopeDevice);
+}
+
 /* kernel.c */
 
 /* Adds the kernel's entry point to the binary, and returns what a vir_kernel_emitter does. */
@@ -70,6 +76,10 @@ spv_id vir_spv_emit_arithmetic(spv_emitter *e, const vir_value *inst);
 spv_id vir_spv_emit_dot(spv_emitter *e, const vir_value *dot);
 spv_id vir_spv_emit_subgroup_op(spv_emitter *e, const vir_value *inst);
 
+/* coop.c */
+
+spv_id vir_spv_emit_coop_op(spv_emitter *e, const vir_value *inst);
+
 /* arguments.c: the argument block and the built-in ids */
 
 void vir_spv_begin_arguments(spv_emitter *e);
@@ -85,7 +95,7 @@ void vir_spv_finish_arguments(spv_emitter *e);
 void vir_spv_begin_memory(spv_emitter *e);
 spv_id vir_spv_emit_len(spv_emitter *e, const vir_value *buffer);
 spv_id vir_spv_emit_access(spv_emitter *e, const vir_value *access);
-void vir_spv_emit_barrier(spv_emitter *e);
+void vir_spv_emit_barrier(spv_emitter *e, const vir_value *barrier);
 /* A pointer to word `index` of the trap record. */
 spv_id vir_spv_trap_word(spv_emitter *e, uint32_t index);
 /* Lists a binding that is no parameter's, and returns its number. */

@@ -6,6 +6,22 @@
 
 /* They are macros, so that they may repeat what a newer header declares. */
 
+/* SPV_KHR_cooperative_matrix */
+#define SpvCapabilityCooperativeMatrixKHR 6022
+#define SpvOpTypeCooperativeMatrixKHR 4456
+#define SpvOpCooperativeMatrixLoadKHR 4457
+#define SpvOpCooperativeMatrixStoreKHR 4458
+#define SpvOpCooperativeMatrixMulAddKHR 4459
+#define SpvCooperativeMatrixOperandsMatrixASignedComponentsKHRMask 1
+#define SpvCooperativeMatrixOperandsMatrixBSignedComponentsKHRMask 2
+#define SpvCooperativeMatrixOperandsMatrixCSignedComponentsKHRMask 4
+#define SpvCooperativeMatrixOperandsMatrixResultSignedComponentsKHRMask 8
+#define SpvCooperativeMatrixLayoutRowMajorKHR 0
+#define SpvCooperativeMatrixLayoutColumnMajorKHR 1
+#define SpvCooperativeMatrixUseMatrixAKHR 0
+#define SpvCooperativeMatrixUseMatrixBKHR 1
+#define SpvCooperativeMatrixUseMatrixAccumulatorKHR 2
+
 /* SPV_KHR_bfloat16 */
 #define SpvCapabilityBFloat16TypeKHR 5116
 #define SpvFPEncodingBFloat16KHR 0

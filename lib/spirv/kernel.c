@@ -1,5 +1,7 @@
 /* A kernel as an entry point: its control flow, and its execution modes. */
+#include "ir/coop.h"
 #include "ir/dot.h"
+#include "ir/float-modes.h"
 #include "spirv/emitter.h"
 
 #include <string.h>
@@ -84,6 +86,14 @@ static spv_id next_index(spv_emitter *e, const vir_value *loop, spv_id index) {
   return spv_op(e, SpvOpIAdd, &vir_u32, SPV_WORDS(index, step));
 }
 
+/* A driver takes an op on a matrix for one instruction, and would unroll its loop far past the size of the cache. */
+static SpvLoopControlMask loop_control(const vir_value *loop) {
+  for (uint32_t i = 0; i < loop->results.count; i++)
+    if (vir_is_coop(loop->results.items[i]->type))
+      return SpvLoopControlDontUnrollMask;
+  return SpvLoopControlMaskNone;
+}
+
 /* The header has an OpPhi for what steers the loop, which is the index or the condition, and then one for each carried
  * value. Their operands from the back edge are filled in after the body. */
 static void emit_loop(spv_emitter *e, const vir_value *loop) {
@@ -108,7 +118,7 @@ static void emit_loop(spv_emitter *e, const vir_value *loop) {
   if (is_for)
     define(e, vir_loop_index(loop), steer);
   spv_id goes_on = is_for ? spv_op(e, SpvOpULessThan, &vir_bool, SPV_WORDS(steer, spv_arg(e, loop, 1))) : steer;
-  spv_put(e, SpvOpLoopMerge, SPV_WORDS(merge, latch, SpvLoopControlMaskNone));
+  spv_put(e, SpvOpLoopMerge, SPV_WORDS(merge, latch, loop_control(loop)));
   spv_put(e, SpvOpBranchConditional, SPV_WORDS(goes_on, body, merge));
 
   begin_block(e, body);
@@ -127,9 +137,8 @@ static void emit_report(spv_emitter *e, const vir_value *inst) {
   spv_id zero = vir_spv_u32(e->m, 0);
   spv_id relaxed = vir_spv_u32(e->m, SpvMemorySemanticsMaskNone);
   spv_id number = vir_spv_u32(e->m, ++e->unit->trap_count);
-  spv_id earlier =
-      spv_op(e, SpvOpAtomicCompareExchange, &vir_u32,
-             SPV_WORDS(vir_spv_trap_word(e, 0), vir_spv_u32(e->m, SpvScopeDevice), relaxed, relaxed, number, zero));
+  spv_id earlier = spv_op(e, SpvOpAtomicCompareExchange, &vir_u32,
+                          SPV_WORDS(vir_spv_trap_word(e, 0), spv_device_scope(e), relaxed, relaxed, number, zero));
   spv_id merge = vir_spv_new_id(e->m);
   begin_selection(e, spv_op(e, SpvOpIEqual, &vir_bool, SPV_WORDS(earlier, zero)), merge, merge);
   spv_put(e, SpvOpStore, SPV_WORDS(vir_spv_trap_word(e, 1), spv_arg(e, inst, 0)));
@@ -159,6 +168,8 @@ static const char *pass_that_removes(const vir_value *inst) {
     return "lower-subgroups";
   if (vir_op_is(inst->op, VIR_ACCESS))
     return "lower-access";
+  if (vir_is_coop_op(inst))
+    return "check-coop";
   return vir_op_is(inst->op, VIR_MATH) ? "expand-math" : "lower-ops";
 }
 
@@ -190,6 +201,8 @@ static void note_type(spv_emitter *e, const vir_value *inst, const vir_type *typ
 }
 
 static spv_id emit_value(spv_emitter *e, const vir_value *inst) {
+  if (vir_is_coop_op(inst))
+    return vir_spv_emit_coop_op(e, inst);
   note_type(e, inst, inst->type);
   for (uint32_t i = 0; i < inst->args.count; i++)
     note_type(e, inst, vir_arg(inst, i)->type);
@@ -226,7 +239,7 @@ static void emit_region(spv_emitter *e, const vir_region *region) {
     else if (vir_is_loop(inst))
       emit_loop(e, inst);
     else if (inst->op == VIR_OP_BARRIER)
-      vir_spv_emit_barrier(e);
+      vir_spv_emit_barrier(e, inst);
     else if (inst->op == VIR_OP_REPORT)
       emit_report(e, inst);
     else if (inst->type->kind != VIR_TYPE_BUFFER) /* An access finds its way to the variable. */
@@ -261,7 +274,7 @@ static void set_float_modes(spv_emitter *e, spv_id function, uint32_t bits, vir_
   bool flushes = bits == 32 && e->func->float_mode & VIR_FLOAT_FLUSH;
   if (vir_target_has(target, VIR_CAP_IEEE)) {
     set_float_mode(e, function, SpvCapabilitySignedZeroInfNanPreserve, SpvExecutionModeSignedZeroInfNanPreserve, bits);
-    if (!flushes || !vir_target_has(target, VIR_CAP_RTE_KEEPS_DENORM))
+    if (bits != 32 || vir_asks_for_rounding(e->func, target))
       set_float_mode(e, function, SpvCapabilityRoundingModeRTE, SpvExecutionModeRoundingModeRTE, bits);
   }
   if (flushes && vir_target_has(target, VIR_CAP_FLUSH32))

@@ -2,6 +2,7 @@
  *
  * A binding has one variable for each type of element that it is reached by, and these alias. Workgroup memory cannot
  * alias, so a `shared` that has several types lies in the scratch binding, as does one for which there is no room. */
+#include "ir/coop.h"
 #include "spirv/emitter.h"
 
 #include <string.h>
@@ -39,7 +40,7 @@ typedef struct spv_memory {
   store *scratch, *traps;
   spv_id scratch_start;   /* Of this workgroup's part, in bytes. */
   bool lanes_communicate; /* The kernel has a barrier or an atomic. */
-  bool writes_bindings;
+  bool *orders_bindings;  /* By id: the barrier may follow an access to a binding that is written. */
   vir_map lengths;
 } spv_memory;
 
@@ -74,7 +75,6 @@ uint32_t vir_spv_add_binding(spv_emitter *e, vir_spirv_binding_kind kind) {
 static store *add_store(spv_emitter *e, store s) {
   store *added = memcpy(VIR_NEW(spv_scratch(e), store, 1), &s, sizeof s);
   VIR_PUSH(spv_scratch(e), e->memory->stores, added);
-  e->memory->writes_bindings |= s.is_written && s.storage == SpvStorageClassStorageBuffer;
   return added;
 }
 
@@ -143,6 +143,23 @@ static void survey(const vir_value *inst, void *data) {
   r->is_written |= vir_op_is(inst->op, VIR_WRITES);
 }
 
+/* To order a binding's accesses makes a GPU wait for all its loads, so only the barriers that must do so. `is_reached`
+ * says whether a binding that is written has been accessed before the region, and the result whether after it. A loop
+ * comes after itself, so it takes a second look once that changes. */
+static bool sort_barriers(spv_emitter *e, const vir_region *region, bool is_reached) {
+  VIR_EACH_INST(inst, region) {
+    const root *r = vir_op_is(inst->op, VIR_ACCESS) ? root_of(e, vir_arg(inst, 0)) : NULL;
+    is_reached |= r && r->is_written && r->store->storage == SpvStorageClassStorageBuffer;
+    e->memory->orders_bindings[inst->id] = is_reached;
+    bool before = is_reached;
+    VIR_EACH_REGION(inner, inst)
+      is_reached = sort_barriers(e, inner, is_reached);
+    if (vir_is_loop(inst) && is_reached != before)
+      sort_barriers(e, inst->regions[0], true);
+  }
+  return is_reached;
+}
+
 void vir_spv_begin_memory(spv_emitter *e) {
   const vir_region *body = e->func->body->region;
   e->memory = VIR_NEW(spv_scratch(e), spv_memory, 1);
@@ -156,6 +173,9 @@ void vir_spv_begin_memory(spv_emitter *e) {
       place_shared(e, inst);
   if (e->memory->scratch)
     e->memory->scratch_start = start_of_scratch(e);
+  e->memory->orders_bindings = VIR_SIDE_ARRAY(e->func->body, bool);
+  if (e->memory->lanes_communicate)
+    sort_barriers(e, body, false);
 }
 
 /* Lengths */
@@ -240,7 +260,7 @@ static spv_id emit_atomic(spv_emitter *e, const vir_value *atomic, spv_id pointe
   if (atomic->type->bits == 64)
     vir_spv_need_variant(e->m, SpvCapabilityInt64Atomics, root_of(e, vir_arg(atomic, 0))->store->storage);
   bool is_shared = vir_buffer_root(vir_arg(atomic, 0))->op == VIR_OP_SHARED;
-  spv_id scope = vir_spv_u32(e->m, is_shared ? SpvScopeWorkgroup : SpvScopeDevice);
+  spv_id scope = is_shared ? vir_spv_u32(e->m, SpvScopeWorkgroup) : spv_device_scope(e);
   spv_id relaxed = vir_spv_u32(e->m, SpvMemorySemanticsMaskNone);
   spv_id operand = spv_arg(e, atomic, 2);
   if (atomic->op != VIR_OP_ATOMIC_CAS)
@@ -249,19 +269,48 @@ static spv_id emit_atomic(spv_emitter *e, const vir_value *atomic, spv_id pointe
                 SPV_WORDS(pointer, scope, relaxed, relaxed, spv_arg(e, atomic, 3), operand));
 }
 
+/* Without that, a write need not show to another lane, even after a barrier. */
+static bool is_coherent(const spv_emitter *e, const store *s) {
+  return (s->is_written || s->storage == SpvStorageClassWorkgroup) && e->memory->lanes_communicate;
+}
+
+/* Vulkan's memory model says at each access what the older one says of a variable. `words` has room for two more. */
+static spv_words with_coherence(spv_emitter *e, const vir_value *access, uint32_t *words, size_t count) {
+  const store *s = root_of(e, vir_arg(access, 0))->store;
+  if (!e->m->has_vulkan_model || !is_coherent(e, s))
+    return (spv_words){words, count};
+  words[count++] = SpvMemoryAccessNonPrivatePointerMask |
+                   (vir_op_is(access->op, VIR_READS) ? SpvMemoryAccessMakePointerVisibleMask
+                                                     : SpvMemoryAccessMakePointerAvailableMask);
+  words[count++] = vir_spv_u32(e->m, SpvScopeWorkgroup);
+  return (spv_words){words, count};
+}
+
 spv_id vir_spv_emit_access(spv_emitter *e, const vir_value *access) {
   spv_id pointer = pointer_of(e, access);
-  if (access->op == VIR_OP_LOAD)
-    return spv_op(e, SpvOpLoad, access->type, SPV_WORDS(pointer));
-  if (access->op != VIR_OP_STORE)
+  if (vir_ops[access->op].rule == VIR_RULE_ATOMIC)
     return emit_atomic(e, access, pointer);
-  spv_put(e, SpvOpStore, SPV_WORDS(pointer, spv_arg(e, access, 2)));
+  bool loads = vir_op_is(access->op, VIR_READS);
+  bool is_matrix = vir_is_coop_op(access);
+  uint32_t words[6] = {pointer};
+  size_t count = 1;
+  if (!loads)
+    words[count++] = spv_arg(e, access, access->args.count - 1);
+  if (is_matrix) {
+    words[count++] = vir_spv_u32(e->m, vir_coop_place_of(access).by_columns ? SpvCooperativeMatrixLayoutColumnMajorKHR
+                                                                            : SpvCooperativeMatrixLayoutRowMajorKHR);
+    words[count++] = spv_arg(e, access, VIR_COOP_STRIDE);
+  }
+  spv_words operands = with_coherence(e, access, words, count);
+  if (loads)
+    return spv_op(e, is_matrix ? SpvOpCooperativeMatrixLoadKHR : SpvOpLoad, access->type, operands);
+  spv_put(e, is_matrix ? SpvOpCooperativeMatrixStoreKHR : SpvOpStore, operands);
   return pointer;
 }
 
-void vir_spv_emit_barrier(spv_emitter *e) {
+void vir_spv_emit_barrier(spv_emitter *e, const vir_value *barrier) {
   uint32_t semantics = SpvMemorySemanticsAcquireReleaseMask | SpvMemorySemanticsWorkgroupMemoryMask;
-  if (e->memory->writes_bindings)
+  if (e->memory->orders_bindings[barrier->id])
     semantics |= SpvMemorySemanticsUniformMemoryMask;
   spv_id scope = vir_spv_u32(e->m, SpvScopeWorkgroup);
   spv_put(e, SpvOpControlBarrier, SPV_WORDS(scope, scope, vir_spv_u32(e->m, semantics)));
@@ -307,8 +356,7 @@ static void declare_binding(spv_emitter *e, const store *s, view v) {
     vir_spv_decorate(e->m, SPV_WORDS(v.variable, SpvDecorationNonWritable));
   else if (!s->is_read)
     vir_spv_decorate(e->m, SPV_WORDS(v.variable, SpvDecorationNonReadable));
-  /* Without it, a write need not show to another lane, even after a barrier. */
-  if (s->is_written && e->memory->lanes_communicate)
+  if (is_coherent(e, s) && !e->m->has_vulkan_model)
     vir_spv_decorate(e->m, SPV_WORDS(v.variable, SpvDecorationCoherent));
 }
 

@@ -57,6 +57,12 @@ static const need needs[] = {
     {CAPABILITY(GroupNonUniformShuffle),    0, SpvCapabilityGroupNonUniform, "subgroupSizeControl", CORE},
     {CAPABILITY(GroupNonUniformArithmetic), 0, SpvCapabilityGroupNonUniform, "subgroupSizeControl", CORE},
 
+    {CAPABILITY(VulkanMemoryModel),    0, NOTHING, "vulkanMemoryModel", CORE},
+    {CAPABILITY(VulkanMemoryModelDeviceScope), 0, NOTHING, "vulkanMemoryModelDeviceScope", CORE},
+    {CAPABILITY(CooperativeMatrixKHR), 0, NOTHING, "cooperativeMatrix",
+     {"SPV_KHR_cooperative_matrix", 0}, {"VK_KHR_cooperative_matrix", 0}},
+    {CAPABILITY(CooperativeMatrixKHR), SpvScopeSubgroup, SpvCapabilityGroupNonUniform, "subgroupSizeControl", CORE},
+
     {CAPABILITY(DotProduct),                 0, NOTHING,           "shaderIntegerDotProduct", INTEGER_DOT},
     {CAPABILITY(DotProductInput4x8BitPacked), 0, NOTHING,          "shaderIntegerDotProduct", INTEGER_DOT},
     {CAPABILITY(DotProductInput4x8Bit),      0, SpvCapabilityInt8, "shaderIntegerDotProduct", INTEGER_DOT},

@@ -147,11 +147,12 @@ static void add_kernel(reflector *r, const vir_func *func, vir_spirv_kernel kern
   VIR_PUSH(r->arena, r->kernels, kernel);
 }
 
-void vir_reflect(vir_spirv *spirv, const vir_module *module, const vir_target *target, vir_kernel_emitter emit,
-                 void *data) {
-  vir_refuse_foreign(module);
+void vir_reflect(vir_spirv *spirv, const vir_module *module, const vir_func *only, const vir_target *target,
+                 vir_kernel_emitter emit, void *data) {
+  if (!only)
+    vir_refuse_foreign(module);
   reflector r = {.arena = vir_spirv_arena(spirv), .source = module->source};
-  VIR_EACH_FUNC(func, module) {
+  for (const vir_func *func = only ? only : module->first; func; func = only ? NULL : func->next) {
     if (func->kind == VIR_PROGRAM) {
       VIR_PUSH(r.arena, r.programs, reflect_program(&r, func));
     } else if (func->kind != VIR_FUNC) {

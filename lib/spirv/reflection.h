@@ -16,7 +16,11 @@ vir_context *vir_spirv_context(const vir_spirv *spirv);
 typedef vir_spirv_kernel (*vir_kernel_emitter)(const vir_func *kernel, void *data);
 
 /* Lists the module's kernels, programs and traps, and calls `emit` for each kernel. */
-void vir_reflect(vir_spirv *spirv, const vir_module *module, const vir_target *target, vir_kernel_emitter emit,
-                 void *data);
+/* If `only` is not NULL, it leaves out all but that kernel. */
+void vir_reflect(vir_spirv *spirv, const vir_module *module, const vir_func *only, const vir_target *target,
+                 vir_kernel_emitter emit, void *data);
+
+/* As vir_emit_spirv, for one kernel of a module without foreign ops. */
+vir_status vir_emit_spirv_kernel(vir_spirv **out, const vir_func *kernel, const vir_target *target);
 
 #endif

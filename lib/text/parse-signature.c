@@ -1,6 +1,7 @@
 /* Parses types, parameters and attributes. */
 #include "text/parser.h"
 
+#include "ir/coop.h"
 #include "ir/shape.h"
 
 #include <stdlib.h>
@@ -82,6 +83,32 @@ static const vir_type *parse_shaped(vir_lexer *lexer) {
   return rank ? vir_cvector_type(context, real, extents[0]) : vir_complex_type(context, real);
 }
 
+static uint32_t parse_coop_side(vir_lexer *lexer) {
+  vir_expect(lexer, ",");
+  vir_loc loc = lexer->token.loc;
+  uint64_t side = vir_take_number(lexer, UINT64_MAX);
+  if (!vir_is_coop_side(side))
+    VIR_SYNTAX_ERROR(lexer, loc, "a side of a cooperative matrix is a power of two from %d to %d", VIR_LEAST_COOP_SIDE,
+                     VIR_MAX_COOP_SIDE);
+  return (uint32_t)side;
+}
+
+/* "coop<left, i8, 16, 32>", after the first word. */
+static const vir_type *parse_coop(vir_lexer *lexer) {
+  vir_expect(lexer, "<");
+  vir_coop_use use = vir_take_keyword(lexer, (vir_keywords){vir_coop_use_names, VIR_COUNT(vir_coop_use_names)});
+  vir_expect(lexer, ",");
+  const vir_type *element = &vir_i8;
+  if (use == VIR_COOP_SUM)
+    element = vir_take_keyword(lexer, KEYWORDS("i32", "f32")) ? &vir_f32 : &vir_i32;
+  else
+    vir_expect(lexer, "i8");
+  uint32_t rows = parse_coop_side(lexer);
+  uint32_t columns = parse_coop_side(lexer);
+  vir_expect(lexer, ">");
+  return vir_coop_type(lexer->source->context, element, rows, columns, use);
+}
+
 /* "f32" or "f32x4". */
 static const vir_type *parse_primitive(vir_lexer *lexer) {
   vir_context *context = lexer->source->context;
@@ -113,6 +140,8 @@ const vir_type *vir_parse_element_type(vir_lexer *lexer) {
     return type;
   if (vir_accept(lexer, "void"))
     return &vir_void;
+  if (vir_accept(lexer, "coop"))
+    return parse_coop(lexer);
   if (vir_accept(lexer, "quantized"))
     return parse_quantized(lexer);
   return vir_accept(lexer, "opaque") ? parse_opaque(lexer) : parse_primitive(lexer);

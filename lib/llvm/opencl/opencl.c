@@ -34,7 +34,7 @@ void vir_unit_add_kernels(vir_unit *unit) {
   vir_unit_open(unit, TRIPLE);
   LLVMSetDataLayout(unit->module, DATA_LAYOUT);
   unit->spirv = vir_spirv_new(unit->source->context);
-  vir_reflect(unit->spirv, unit->source, unit->target, add_kernel, unit);
+  vir_reflect(unit->spirv, unit->source, NULL, unit->target, add_kernel, unit);
   for (LLVMValueRef function = LLVMGetFirstFunction(unit->module); function; function = LLVMGetNextFunction(function))
     if (LLVMGetIntrinsicID(function))
       strip_attributes(unit, function);

@@ -1,5 +1,7 @@
 #include "runtime/vulkan/capabilities.h"
 
+#include "ir/coop.h"
+
 #include <string.h>
 
 /* A struct of features or properties, and where it comes from. */
@@ -31,6 +33,8 @@ typedef struct feature {
   FEATURE(SHADER_ATOMIC_INT64_FEATURES, ShaderAtomicInt64Features, "VK_KHR_shader_atomic_int64", 2, __VA_ARGS__)
 #define SUBGROUP(...)                                                                                                  \
   FEATURE(SUBGROUP_SIZE_CONTROL_FEATURES, SubgroupSizeControlFeatures, "VK_EXT_subgroup_size_control", 3, __VA_ARGS__)
+#define MEMORY_MODEL(...)                                                                                              \
+  FEATURE(VULKAN_MEMORY_MODEL_FEATURES, VulkanMemoryModelFeatures, "VK_KHR_vulkan_memory_model", 2, __VA_ARGS__)
 #define FLOAT_DOT(...)                                                                                                 \
   FEATURE(SHADER_MIXED_FLOAT_DOT_PRODUCT_FEATURES_VALVE, ShaderMixedFloatDotProductFeaturesVALVE,                      \
           "VK_VALVE_shader_mixed_float_dot_product", NEVER, __VA_ARGS__)
@@ -46,7 +50,7 @@ static const feature features[] = {
     STORAGE16(VIR_CAP_STORAGE16, storageBuffer16BitAccess),
     STORAGE8(VIR_CAP_STORAGE8, storageBuffer8BitAccess),
     NARROW(VIR_CAP_F16, shaderFloat16),
-    NARROW(VIR_CAP_INT8 | VIR_CAP_DOT_4X8, shaderInt8),
+    NARROW(VIR_CAP_INT8 | VIR_CAP_DOT_4X8 | VIR_CAP_COOP, shaderInt8),
     ATOMIC64(VIR_CAP_ATOMIC64, shaderBufferInt64Atomics),
     ATOMIC64(VIR_CAP_ATOMIC64, shaderSharedInt64Atomics),
     SUBGROUP(VIR_CAP_SUBGROUP32, subgroupSizeControl),
@@ -54,6 +58,12 @@ static const feature features[] = {
     FEATURE(SHADER_INTEGER_DOT_PRODUCT_FEATURES, ShaderIntegerDotProductFeatures, "VK_KHR_shader_integer_dot_product",
             3, INTEGER_DOTS, shaderIntegerDotProduct),
 /* A build with older headers does without these. */
+#ifdef VK_KHR_cooperative_matrix
+    MEMORY_MODEL(VIR_CAP_COOP, vulkanMemoryModel),
+    MEMORY_MODEL(VIR_CAP_COOP, vulkanMemoryModelDeviceScope), /* The first makes the atomics of all shaders need it. */
+    FEATURE(COOPERATIVE_MATRIX_FEATURES_KHR, CooperativeMatrixFeaturesKHR, "VK_KHR_cooperative_matrix", NEVER,
+            VIR_CAP_COOP, cooperativeMatrix),
+#endif
 #ifdef VK_KHR_shader_bfloat16
     FEATURE(SHADER_BFLOAT16_FEATURES_KHR, ShaderBfloat16FeaturesKHR, "VK_KHR_shader_bfloat16", NEVER, VIR_CAP_BF16,
             shaderBFloat16Type),
@@ -76,6 +86,9 @@ static const source driver = SOURCE(DRIVER_PROPERTIES, DriverProperties, "VK_KHR
 static const source subgroups = SOURCE(SUBGROUP_PROPERTIES, SubgroupProperties, NULL, 1);
 static const source subgroup_sizes =
     SOURCE(SUBGROUP_SIZE_CONTROL_PROPERTIES, SubgroupSizeControlProperties, "VK_EXT_subgroup_size_control", 3);
+
+static const source dot_products = SOURCE(SHADER_INTEGER_DOT_PRODUCT_PROPERTIES, ShaderIntegerDotProductProperties,
+                                          "VK_KHR_shader_integer_dot_product", 3);
 
 static VkBaseOutStructure *new_struct(const vir_vk *vk, const source *from) {
   VkBaseOutStructure *made = vir_allocate(&vk->context->scratch, from->size, 1);
@@ -142,6 +155,60 @@ static bool has_subgroups_of_32(const inquiry *q, uint32_t lanes) {
          lanes / 32 <= sizes->maxComputeWorkgroupSubgroups;
 }
 
+#ifdef VK_KHR_cooperative_matrix
+static bool multiplies_bytes(const VkCooperativeMatrixPropertiesKHR *p) {
+  return p->AType == VK_COMPONENT_TYPE_SINT8_KHR && p->BType == VK_COMPONENT_TYPE_SINT8_KHR &&
+         p->CType == VK_COMPONENT_TYPE_SINT32_KHR && p->ResultType == VK_COMPONENT_TYPE_SINT32_KHR &&
+         !p->saturatingAccumulation && p->scope == VK_SCOPE_SUBGROUP_KHR && vir_is_coop_side(p->MSize) &&
+         vir_is_coop_side(p->NSize) && vir_is_coop_side(p->KSize);
+}
+
+static bool sums_floats(const VkCooperativeMatrixPropertiesKHR *p, vir_coop_shape shape) {
+  return p->CType == VK_COMPONENT_TYPE_FLOAT32_KHR && p->scope == VK_SCOPE_SUBGROUP_KHR && p->MSize == shape.rows &&
+         p->NSize == shape.columns;
+}
+
+/* The first product of bytes whose sum may also be of f32, or zeros. A driver lists its favourites first. */
+static vir_coop_shape find_coop_shape(const inquiry *q) {
+  static const char name[] = "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR";
+  PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR list =
+      (PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR)q->vk->find(q->vk->instance, name);
+  uint32_t count = 0;
+  if (!list || list(q->handle, &count, NULL) != VK_SUCCESS)
+    return (vir_coop_shape){0};
+  VkCooperativeMatrixPropertiesKHR *all = VIR_NEW(&q->vk->context->scratch, VkCooperativeMatrixPropertiesKHR, count);
+  for (uint32_t i = 0; i < count; i++)
+    all[i].sType = VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR;
+  vir_vk_check(q->vk, list(q->handle, &count, all), name);
+  for (uint32_t i = 0; i < count; i++) {
+    vir_coop_shape shape = {all[i].MSize, all[i].NSize, all[i].KSize};
+    for (uint32_t k = 0; k < count && multiplies_bytes(&all[i]); k++)
+      if (sums_floats(&all[k], shape))
+        return shape;
+  }
+  return (vir_coop_shape){0};
+}
+#else
+static vir_coop_shape find_coop_shape(const inquiry *q) {
+  (void)q;
+  return (vir_coop_shape){0};
+}
+#endif
+
+static void settle_coop(const inquiry *q, vir_target *target) {
+  const VkPhysicalDeviceSubgroupSizeControlProperties *sizes = properties_of(q, &subgroup_sizes);
+  bool fits = vir_target_has(target, VIR_CAP_SUBGROUP32) || sizes->maxSubgroupSize <= 32;
+  if (vir_target_has(target, VIR_CAP_COOP) && fits && q->minor >= VIR_LEAST_COOP_MINOR)
+    target->coop = find_coop_shape(q);
+  if (!target->coop.rows)
+    target->capabilities &= ~VIR_CAP_COOP;
+}
+
+static bool has_slow_dots(const inquiry *q, const vir_target *target) {
+  const VkPhysicalDeviceShaderIntegerDotProductProperties *p = properties_of(q, &dot_products);
+  return vir_target_has(target, VIR_CAP_DOT) && !p->integerDotProduct4x8BitPackedSignedAccelerated;
+}
+
 static vir_capabilities float_capabilities(const inquiry *q, const vir_target *target) {
   const VkPhysicalDeviceFloatControlsProperties *p = properties_of(q, &float_controls);
   bool ieee16 = p->shaderSignedZeroInfNanPreserveFloat16 && p->shaderRoundingModeRTEFloat16;
@@ -186,15 +253,19 @@ vir_target vir_vk_target_of(const vir_vk *vk, const vir_vk_adapter *adapter) {
   target.capabilities |= float_capabilities(&q, &target);
   if (!has_subgroups_of_32(&q, target.limits[VIR_LIMIT_LANES]))
     target.capabilities &= ~VIR_CAP_SUBGROUP32;
+  settle_coop(&q, &target);
+  target.capabilities |= has_slow_dots(&q, &target) ? VIR_CAP_SLOW_DOT : 0;
   target.name = vir_spell_target(scratch, &target);
   return target;
 }
 
 vir_target vir_vk_adopt_target(const vir_vk *vk, const vir_vk_adapter *adapter, const vir_target *target) {
   vir_target own = vir_vk_target_of(vk, adapter);
-  vir_capabilities lacking = target->capabilities & ~own.capabilities & ~VIR_CAPS_QUIRKS;
+  vir_capabilities lacking = target->capabilities & ~own.capabilities & ~(VIR_CAPS_QUIRKS | VIR_CAP_SLOW_DOT);
   const vir_capability_info *capability = vir_find_capability(VIR_SPIRV, lacking);
   const char *lack = capability ? vir_format(&vk->context->scratch, "it lacks '%s'", capability->name) : NULL;
+  if (!lack && vir_target_has(target, VIR_CAP_COOP) && memcmp(&target->coop, &own.coop, sizeof own.coop) != 0)
+    lack = "its cooperative matrices have another shape";
   for (size_t i = 0; i < VIR_LIMIT_COUNT; i++)
     if (target->limits[i] > own.limits[i])
       lack = "its limits are lower";
@@ -205,6 +276,8 @@ vir_target vir_vk_adopt_target(const vir_vk *vk, const vir_vk_adapter *adapter, 
              adapter->properties.deviceName, target->name, lack, own.name);
   vir_target adopted = *target;
   adopted.capabilities |= own.capabilities & VIR_CAPS_QUIRKS;
+  if (vir_target_has(target, VIR_CAP_COOP)) /* The device might otherwise pick wider subgroups. */
+    adopted.capabilities |= own.capabilities & VIR_CAP_SUBGROUP32;
   return adopted;
 }
 

@@ -27,8 +27,8 @@ void vir_vk_check(const vir_vk *vk, VkResult result, const char *function) {
   vir_fail(vk->context, VIR_ERROR_TARGET, "%s failed: the Vulkan driver gives the error %d", function, result);
 }
 
-static PFN_vkVoidFunction need_function(const vir_vk *vk, PFN_vkGetInstanceProcAddr find, const char *name) {
-  PFN_vkVoidFunction function = find ? find(vk->instance, name) : NULL;
+static PFN_vkVoidFunction need_function(const vir_vk *vk, const char *name) {
+  PFN_vkVoidFunction function = vk->find ? vk->find(vk->instance, name) : NULL;
   if (!function)
     vir_fail(vk->context, VIR_ERROR_TARGET, "the Vulkan loader lacks %s\nnote: vir needs Vulkan 1.1 or later", name);
   return function;
@@ -39,8 +39,8 @@ void vir_vk_open(vir_vk *vk) {
   if (!vk->library)
     vir_fail(vk->context, VIR_ERROR_TARGET, "there is no Vulkan loader: %s\nnote: install the loader and a driver",
              dlerror());
-  PFN_vkGetInstanceProcAddr find = (PFN_vkGetInstanceProcAddr)dlsym(vk->library, "vkGetInstanceProcAddr");
-  PFN_vkCreateInstance create = (PFN_vkCreateInstance)need_function(vk, find, "vkCreateInstance");
+  vk->find = (PFN_vkGetInstanceProcAddr)dlsym(vk->library, "vkGetInstanceProcAddr");
+  PFN_vkCreateInstance create = (PFN_vkCreateInstance)need_function(vk, "vkCreateInstance");
 
   VkApplicationInfo application = {VK_STRUCTURE_TYPE_APPLICATION_INFO, .pEngineName = "vir",
                                    .apiVersion = VK_MAKE_API_VERSION(0, 1, vk->minor, 0)};
@@ -48,7 +48,7 @@ void vir_vk_open(vir_vk *vk) {
   VkInstance instance = VK_NULL_HANDLE;
   vir_vk_check(vk, create(&info, NULL, &instance), "vkCreateInstance");
   vk->instance = instance;
-#define VIR_VK(name) vk->name = (PFN_vk##name)need_function(vk, find, "vk" #name);
+#define VIR_VK(name) vk->name = (PFN_vk##name)need_function(vk, "vk" #name);
 #include "runtime/vulkan/functions.def"
 #undef VIR_VK
 }

@@ -15,6 +15,7 @@ typedef struct vir_vk {
 #define VIR_VK(name) PFN_vk##name name;
 #include "runtime/vulkan/functions.def"
 #undef VIR_VK
+  PFN_vkGetInstanceProcAddr find; /* For the functions of extensions. */
 } vir_vk;
 
 /* Calls a function that gives a VkResult, and fails if that is an error. */

@@ -1,6 +1,7 @@
 #include "runtime/vulkan/pipelines.h"
 
 #include "passes/pass.h"
+#include "spirv/reflection.h"
 
 #include <string.h>
 
@@ -38,11 +39,11 @@ static void make_layout(const vir_gpu *gpu, vir_vk_pipeline *p) {
   VIR_GPU_MAKE(gpu, CreatePipelineLayout, &p->layout, &layout, NULL);
 }
 
-static void make_pipeline(const vir_vk_code *code, vir_vk_pipeline *p) {
+static void make_pipeline(const vir_gpu *gpu, vir_vk_pipeline *p) {
   VkPipelineShaderStageRequiredSubgroupSizeCreateInfo subgroups = {
       VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO, .requiredSubgroupSize = 32};
   VkPipelineShaderStageCreateInfo stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
-                                           .stage = VK_SHADER_STAGE_COMPUTE_BIT, .module = code->shader,
+                                           .stage = VK_SHADER_STAGE_COMPUTE_BIT, .module = p->shader,
                                            .pName = p->kernel->signature.name};
   if (p->kernel->needs_full_subgroups) {
     stage.pNext = &subgroups;
@@ -50,33 +51,36 @@ static void make_pipeline(const vir_vk_code *code, vir_vk_pipeline *p) {
   }
   VkComputePipelineCreateInfo info = {VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, .stage = stage,
                                       .layout = p->layout};
-  VIR_GPU_MAKE(code->gpu, CreateComputePipelines, &p->handle, VK_NULL_HANDLE, 1, &info, NULL);
+  VIR_GPU_MAKE(gpu, CreateComputePipelines, &p->handle, VK_NULL_HANDLE, 1, &info, NULL);
+}
+
+static void add_pipeline(vir_vk_code *code, const vir_func *kernel) {
+  vir_module *module = kernel->module;
+  const vir_gpu *gpu = code->gpu;
+  vir_vk_pipeline *p = VIR_NEW(&module->arena, vir_vk_pipeline, 1);
+  VIR_PUSH(&module->arena, code->pipelines, p);
+  *vir_map_slot(&module->arena, &code->by_name, kernel->name, strlen(kernel->name)) = p;
+  vir_status status = vir_emit_spirv_kernel(&p->spirv, kernel, &gpu->target);
+  if (status != VIR_OK)
+    vir_unwind(module->context, status);
+  p->kernel = p->spirv->kernels;
+  need_descriptors(gpu, module, p->kernel);
+  VkShaderModuleCreateInfo shader = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, .pCode = p->spirv->words,
+                                     .codeSize = p->spirv->word_count * sizeof(uint32_t)};
+  VIR_GPU_MAKE(gpu, CreateShaderModule, &p->shader, &shader, NULL);
+  make_layout(gpu, p);
+  make_pipeline(gpu, p);
 }
 
 void vir_vk_prepare(vir_device *device, vir_module *module, void **out) {
-  const vir_gpu *gpu = (vir_gpu *)device;
   vir_vk_code *code = *out = VIR_NEW(&module->arena, vir_vk_code, 1);
-  code->gpu = gpu;
+  code->gpu = (vir_gpu *)device;
   renumber_bindings(module);
-  vir_run_pipeline(module, &gpu->target);
-  vir_status status = vir_emit_spirv(&code->spirv, module, &gpu->target);
-  if (status != VIR_OK)
-    vir_unwind(device->context, status);
-  if (!code->spirv->kernel_count)
-    return;
-
-  VkShaderModuleCreateInfo shader = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, .pCode = code->spirv->words,
-                                     .codeSize = code->spirv->word_count * sizeof(uint32_t)};
-  VIR_GPU_MAKE(gpu, CreateShaderModule, &code->shader, &shader, NULL);
-  for (size_t i = 0; i < code->spirv->kernel_count; i++) {
-    vir_vk_pipeline *p = VIR_NEW(&module->arena, vir_vk_pipeline, 1);
-    p->kernel = &code->spirv->kernels[i];
-    VIR_PUSH(&module->arena, code->pipelines, p);
-    *vir_map_slot(&module->arena, &code->by_name, p->kernel->signature.name, strlen(p->kernel->signature.name)) = p;
-    need_descriptors(gpu, module, p->kernel);
-    make_layout(gpu, p);
-    make_pipeline(code, p);
-  }
+  vir_run_pipeline(module, &code->gpu->target);
+  vir_refuse_foreign(module);
+  VIR_EACH_FUNC(func, module)
+    if (func->kind != VIR_FUNC && func->kind != VIR_PROGRAM)
+      add_pipeline(code, func);
 }
 
 void vir_vk_release(void *data) {
@@ -87,9 +91,9 @@ void vir_vk_release(void *data) {
     gpu->vk.DestroyPipeline(gpu->handle, p->handle, NULL);
     gpu->vk.DestroyPipelineLayout(gpu->handle, p->layout, NULL);
     gpu->vk.DestroyDescriptorSetLayout(gpu->handle, p->set_layout, NULL);
+    gpu->vk.DestroyShaderModule(gpu->handle, p->shader, NULL);
+    vir_spirv_free(p->spirv);
   }
-  gpu->vk.DestroyShaderModule(gpu->handle, code->shader, NULL);
-  vir_spirv_free(code->spirv);
 }
 
 const vir_vk_pipeline *vir_vk_pipeline_of(const vir_vk_code *code, const vir_func *kernel) {

@@ -1,4 +1,6 @@
-/* A module as Vulkan pipelines, one for each kernel. They are made from the public reflection alone. */
+/* A module as Vulkan pipelines, one for each kernel. They are made from the public reflection alone.
+ *
+ * Each has a shader of its own: the validation layer adds up the shared memory of all the kernels in one. */
 #ifndef VIR_RUNTIME_VULKAN_PIPELINES_H
 #define VIR_RUNTIME_VULKAN_PIPELINES_H
 
@@ -6,7 +8,9 @@
 #include "vir/spirv.h"
 
 typedef struct vir_vk_pipeline {
+  vir_spirv *spirv;
   const vir_spirv_kernel *kernel;
+  VkShaderModule shader;
   VkDescriptorSetLayout set_layout;
   VkPipelineLayout layout;
   VkPipeline handle;
@@ -15,8 +19,6 @@ typedef struct vir_vk_pipeline {
 /* It lies in the module's arena. */
 typedef struct vir_vk_code {
   const vir_gpu *gpu;
-  vir_spirv *spirv;
-  VkShaderModule shader;
   VIR_LIST(vir_vk_pipeline *) pipelines;
   vir_map by_name;
 } vir_vk_code;

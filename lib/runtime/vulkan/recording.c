@@ -41,8 +41,8 @@ static void record(vir_gpu *gpu, vir_steps steps, void **out) {
 }
 
 static _Noreturn void fail_trap(const vir_vk_trap_record *record) {
-  const vir_spirv *spirv = ((const vir_vk_code *)record->step->code)->spirv;
   const vir_func *kernel = record->step->launch.kernel;
+  const vir_spirv *spirv = vir_vk_pipeline_of(record->step->code, kernel)->spirv;
   if (record->words[TRAP_NUMBER] > spirv->trap_count)
     vir_fail(kernel->module->context, VIR_ERROR_TARGET, "the Vulkan device reports a trap that '%s' does not have",
              kernel->name);

@@ -1,0 +1,17 @@
+/* What a kernel's module asks of a GPU's floats, which the passes and the emitter must agree on. */
+#ifndef VIR_IR_FLOAT_MODES_H
+#define VIR_IR_FLOAT_MODES_H
+
+#include "ir/coop.h"
+#include "ir/target.h"
+
+/* Whether f32 is asked to round to nearest even. A driver with `rtekeepsdenorm` rounds so anyway. When asked, it also
+ * divides exactly, but it stops flushing and no longer fuses the ops on cooperative matrices. */
+static inline bool vir_asks_for_rounding(const vir_func *kernel, const vir_target *target) {
+  if (!vir_target_has(target, VIR_CAP_IEEE))
+    return false;
+  return !vir_target_has(target, VIR_CAP_RTE_KEEPS_DENORM) ||
+         !(kernel->float_mode & VIR_FLOAT_FLUSH || vir_holds(kernel->body->region, vir_is_coop_op));
+}
+
+#endif
