@@ -94,7 +94,7 @@ static void add_strip(vir_packing *packing, const vir_field *field, uint32_t shi
   uint32_t items = packing->span / vir_group_of(packing->format, field);
   uint32_t unit_bits = is_code ? 32 : VIR_MAX(width, 8);
   uint32_t units = vir_divide_up(items * width, unit_bits);
-  uint32_t run = is_code ? common_divisor(units, packing->run) : 1;
+  uint32_t run = is_code ? common_divisor(units, VIR_MIN(packing->run, width)) : 1;
   packing->strips[packing->strip_count++] = (vir_strip){field, shift, width, unit_bits, units, run, packing->span_size};
   packing->span_size += units * unit_bits / 8;
 }

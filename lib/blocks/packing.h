@@ -14,7 +14,8 @@
 
 enum { VIR_TILE_ROWS = 16, VIR_PACKING_VERSION = 1, VIR_MAX_STRIPS = 5 * VIR_MAX_FIELDS };
 
-/* The most words of codes that lie together in a row. A lane of a CPU reads one at a time, and one of a GPU four. */
+/* The most words of codes that lie together in a row. A lane of a CPU reads one at a time, and one of a GPU four,
+ * or those of 32 codes if they are fewer. */
 enum { VIR_CPU_RUN = 1, VIR_GPU_RUN = 4 };
 
 /* NULL is the host. */

@@ -5,13 +5,12 @@
 typedef struct multiplier {
   vir_builder *b;
   const vir_product_plan *plan;
-  vir_value *records, *first;
-  uint32_t skipped, items;
+  const vir_record_source *records;
+  uint32_t items;
 } multiplier;
 
 static vir_value *word_of(const multiplier *m, uint32_t item, uint32_t word) {
-  uint32_t offset = m->skipped + item * m->plan->record + word;
-  return vir_load(m->b, m->records, vir_build_imm(m->b, VIR_OP_ADD, m->first, offset));
+  return m->records->word_of(m->records, item, word);
 }
 
 static vir_value *as_float(const multiplier *m, vir_value *word) { return vir_bitcast(m->b, word, &vir_f32); }
@@ -84,8 +83,8 @@ static void multiply_bytes(const multiplier *m, vir_values words, vir_value **su
   }
 }
 
-void vir_multiply_group(vir_builder *b, const vir_product_plan *plan, vir_values unpacked, vir_value *records,
-                        vir_value *first, uint32_t skipped, vir_values sums) {
-  multiplier m = {b, plan, records, first, skipped, sums.count};
+void vir_multiply_group(const vir_record_source *records, const vir_product_plan *plan, vir_values unpacked,
+                        vir_values sums) {
+  multiplier m = {records->b, plan, records, sums.count};
   (plan->way == VIR_DOT_FLOATS ? multiply_floats : multiply_bytes)(&m, unpacked, sums.items);
 }

@@ -1,8 +1,8 @@
-/* The parts of lower-matmul.
+/* The arithmetic of lower-matmul, which all devices share.
  *
  * A lane has one row of weights, and works through it a *group* at a time: the values that share their scales. It
- * *unpacks* the group into words, and then *multiplies* those with the activations of one or more items. A first kernel
- * has made a *record* of each group of activations. For a product in integers that is their quads of int8, their step
+ * *unpacks* the group into words, and then *multiplies* those with the activations of one or more items. Each group of
+ * activations has been made a *record*. For a product in integers that is their quads of int8, their step
  * d, and d times their sum; for one in floats, the activations themselves. */
 #ifndef VIR_PASSES_LOWER_MATMUL_PRODUCT_H
 #define VIR_PASSES_LOWER_MATMUL_PRODUCT_H
@@ -11,12 +11,15 @@
 #include "ir/matmul.h"
 #include "passes/pass.h"
 
+#define VIR_IN_EACH_BYTE(byte) ((byte) * UINT32_C(0x01010101))
+
 /* How quads are multiplied. */
 typedef enum vir_dot_way {
   VIR_DOT_FLOATS,   /* Not as quads at all. */
   VIR_DOT_UNSIGNED, /* By a dot product of unsigned weights and signed activations. */
   VIR_DOT_SIGNED,   /* By one of signed bytes. */
   VIR_DOT_PAIRS,    /* Into sums of 16 bits, as long as they cannot overflow. */
+  VIR_DOT_MATRICES, /* As cooperative matrices of signed bytes. */
 } vir_dot_way;
 
 /* The plan for one matmul. */
@@ -27,6 +30,7 @@ typedef struct vir_product_plan {
   vir_dot_way way;
   uint32_t digits;   /* 2 if the bytes are too large for pairs, and go as two nibbles. */
   uint32_t per_sum;  /* The quads that one sum of pairs can take. */
+  uint32_t bias;     /* What is taken from each byte, to make it signed. */
   float base;        /* The level of the byte 0. */
   bool has_offsets;  /* Or else the level of that byte is folded into the records. */
   uint32_t groups;   /* Of a span. */
@@ -34,7 +38,9 @@ typedef struct vir_product_plan {
   uint32_t record;   /* Words. */
 } vir_product_plan;
 
-vir_product_plan vir_plan_product(vir_context *context, const vir_value *matmul, const vir_target *target);
+/* It takes `way` if the matmul can use integers. */
+vir_product_plan vir_plan_product(vir_context *context, const vir_value *matmul, const vir_target *target,
+                                  vir_dot_way way);
 
 /* The span that a lane is reading. */
 typedef struct vir_span_reader {
@@ -43,7 +49,19 @@ typedef struct vir_span_reader {
   vir_value *weights;
   vir_value *span; /* Counted from the first of the first tile. */
   vir_value *row;  /* In the tile. */
+
+  /* For a GPU */
+  bool clamps;     /* An index past the end becomes the last, which is quicker than a test. */
+  vir_value *slab; /* If not NULL, groups count from this one of the span's runs of `slab_length` values. */
+  uint32_t slab_length;
+  vir_value *levels; /* From vir_share_levels. */
 } vir_span_reader;
+
+/* A table in shared memory through which a GPU looks up the codes, or NULL if they are linear. The workgroup fills it,
+ * so a barrier must follow. */
+vir_value *vir_share_levels(vir_builder *b, const vir_product_plan *plan);
+/* Its words. */
+uint32_t vir_shared_levels(const vir_product_plan *plan);
 
 /* The weights as elements of the size that a strip is read in. The span has `length` of them, from first + header on.
  */
@@ -56,32 +74,41 @@ vir_strip_view vir_view_strip(const vir_span_reader *reader, const vir_strip *st
 /* Gives plan->unpacked values, all u32. */
 vir_values vir_unpack_group(const vir_span_reader *reader, uint32_t group);
 
-/* Adds to each of `sums` the product of a group and an item's record. The records lie one after another from `first`.
- */
-void vir_multiply_group(vir_builder *b, const vir_product_plan *plan, vir_values unpacked, vir_value *records,
-                        vir_value *first, uint32_t skipped, vir_values sums);
+/* Gives a word of an item's record. */
+typedef struct vir_record_source {
+  vir_builder *b;
+  vir_value *(*word_of)(const struct vir_record_source *source, uint32_t item, uint32_t word);
+} vir_record_source;
 
-/* The body of the kernel that checks the weights and makes the records. It has a lane for each group along x, and for
- * each item along y. `operands` are the matmul's. The records of `width` items in a row lie together, group by group.
- */
-void vir_build_records(vir_builder *b, const vir_product_plan *plan, vir_values operands, vir_value *width,
-                       vir_value *records);
+/* Adds to each of `sums` the product of a group and an item's record. */
+void vir_multiply_group(const vir_record_source *records, const vir_product_plan *plan, vir_values unpacked,
+                        vir_values sums);
 
-/* What a kernel's lane has for one matmul. */
-typedef struct vir_product_inputs {
-  const vir_product_plan *plan;
-  vir_value *weights, *records, *columns;
-  vir_value *tile, *row;
-} vir_product_inputs;
+/* An activation is `step` times the whole number that is nearest to it times `inverse`. */
+typedef struct vir_rounding {
+  vir_value *step; /* NaN if the group has a value that is not finite. */
+  vir_value *inverse;
+} vir_rounding;
 
-/* The product for one item, straight from the weights. The lane takes every `step`th span from `first`. */
-vir_value *vir_build_direct_product(vir_builder *b, const vir_product_inputs *in, vir_value *item, vir_value *first,
-                                    uint32_t step);
+/* The bits of the greatest magnitude. They order as magnitudes do, with NaN on top. */
+vir_value *vir_build_peak(vir_builder *b, vir_values values);
+vir_rounding vir_build_rounding(vir_builder *b, vir_value *peak);
+/* The last word of a record, from the sum of its whole numbers. */
+vir_value *vir_build_record_sum(vir_builder *b, const vir_product_plan *plan, vir_value *steps, vir_value *step);
 
-/* Those for `count` items from `first`, which is a multiple of `width`, by way of a panel of unpacked weights. Gives
- * shared memory, with room for `most` items, in which an item has the products of the tile's rows. */
-vir_value *vir_build_panel_products(vir_builder *b, const vir_product_inputs *in, vir_value *first, vir_value *count,
-                                    uint32_t width, uint32_t most);
+/* Shared memory of which the kernel writes each element before it reads it. */
+static inline vir_value *vir_workspace(vir_builder *b, const vir_type *element, uint32_t count) {
+  vir_value *shared = vir_shared(b, element, count);
+  shared->imm = true;
+  return shared;
+}
+
+/* Opens a region in which the lanes share out `count` jobs, and gives the job. */
+vir_value *vir_begin_jobs(vir_builder *b, uint32_t count);
+
+static inline vir_values vir_copy_values(vir_builder *b, vir_values values) {
+  return vir_prepend(b, values.items[0], vir_values_after(values, 1));
+}
 
 static inline vir_value *vir_times_plus(vir_builder *b, vir_value *x, uint64_t factor, vir_value *y) {
   return vir_add(b, vir_build_imm(b, VIR_OP_MUL, x, factor), y);

@@ -2,21 +2,21 @@
 #include "passes/levels.h"
 #include "passes/lower-matmul/product.h"
 
-#define IN_EACH_BYTE(byte) ((byte) * UINT32_C(0x01010101))
+#include <math.h>
 
 /* The plan */
 
-static vir_dot_way choose_way(const vir_target *target) {
-  if (vir_target_has(target, VIR_CAPS_VNNI | VIR_CAP_I8MM))
-    return VIR_DOT_UNSIGNED;
-  return vir_target_has(target, VIR_CAP_PMADD) ? VIR_DOT_PAIRS : VIR_DOT_SIGNED;
+/* A matrix has no cheap way to add the level of the byte 0, so that becomes 0 if it can. */
+static uint32_t choose_bias(const vir_byte_levels *levels, vir_dot_way way) {
+  float zero = roundf(-levels->base / levels->step);
+  bool is_level = zero * levels->step == -levels->base && zero >= 0 && zero <= -INT8_MIN;
+  if (way == VIR_DOT_MATRICES && is_level && (float)levels->most - zero <= INT8_MAX)
+    return (uint32_t)zero;
+  return (way == VIR_DOT_SIGNED || way == VIR_DOT_MATRICES) && levels->most > INT8_MAX ? -INT8_MIN : 0;
 }
 
-static bool flips_bytes(const vir_product_plan *plan) {
-  return plan->way == VIR_DOT_SIGNED && plan->packing->levels.most > INT8_MAX;
-}
-
-vir_product_plan vir_plan_product(vir_context *context, const vir_value *matmul, const vir_target *target) {
+vir_product_plan vir_plan_product(vir_context *context, const vir_value *matmul, const vir_target *target,
+                                  vir_dot_way way) {
   const vir_block_format *format = vir_matmul_format(matmul);
   const vir_packing *packing = vir_plan_packing(context, format, vir_packing_run(target));
   const vir_byte_levels *levels = &packing->levels;
@@ -28,17 +28,65 @@ vir_product_plan vir_plan_product(vir_context *context, const vir_value *matmul,
                            .groups = packing->span / packing->group,
                            .unpacked = packing->group,
                            .record = packing->group};
-  if (!vir_has_int8_activations(matmul) || !levels->exist)
+  if (way == VIR_DOT_FLOATS || !vir_has_int8_activations(matmul) || !levels->exist)
     return plan;
-  plan.way = choose_way(target);
+  plan.way = way;
   uint32_t most_in_pair = INT16_MAX / (2 * INT8_MAX);
   plan.digits = plan.way == VIR_DOT_PAIRS && levels->most > most_in_pair ? 2 : 1;
   plan.per_sum = most_in_pair / (plan.digits == 2 ? 15 : VIR_MAX(levels->most, 1));
-  plan.base = levels->base + (flips_bytes(&plan) ? 128 * levels->step : 0);
-  plan.has_offsets = format->offset.count || format->code.zero_field;
+  plan.bias = choose_bias(levels, way);
+  plan.base = levels->base + (float)plan.bias * levels->step;
+  plan.has_offsets = format->offset.count || format->code.zero_field || (way == VIR_DOT_MATRICES && plan.base != 0);
   plan.unpacked = plan.digits * packing->group / 4 + 1 + plan.has_offsets;
   plan.record = packing->group / 4 + 2;
   return plan;
+}
+
+/* A GPU's table. For bytes it has a copy for each place in a quad, so that the entries need no shift. */
+
+static uint32_t codes_of(const vir_product_plan *plan) { return 1U << plan->packing->format->code.field->width; }
+
+uint32_t vir_shared_levels(const vir_product_plan *plan) {
+  return plan->packing->levels.is_linear ? 0 : codes_of(plan) * (plan->way == VIR_DOT_FLOATS ? 1 : 4);
+}
+
+typedef struct code_source {
+  vir_item_source source;
+  vir_value *code;
+} code_source;
+
+static vir_value *own_code(const vir_item_source *source, const vir_field *field) {
+  (void)field;
+  return ((const code_source *)source)->code;
+}
+
+/* As f32: the byte, or the level that the matmul gives the code. */
+static vir_value *entry_of(vir_builder *b, const vir_product_plan *plan, vir_value *code) {
+  const vir_byte_levels *levels = &plan->packing->levels;
+  vir_factor factor = plan->packing->format->code;
+  float table[VIR_MAX_CODES];
+  if (vir_has_int8_activations(plan->matmul) && levels->exist) {
+    for (uint32_t i = 0; i < codes_of(plan); i++)
+      table[i] = plan->way == VIR_DOT_FLOATS ? levels->step * (float)levels->bytes[i] + levels->base
+                                             : (float)(uint8_t)(levels->bytes[i] - plan->bias);
+    factor = (vir_factor){factor.field, .table = table};
+  }
+  return vir_build_level(&(code_source){{b, own_code}, code}.source, &factor);
+}
+
+vir_value *vir_share_levels(vir_builder *b, const vir_product_plan *plan) {
+  if (!vir_shared_levels(plan))
+    return NULL;
+  vir_value *table = vir_workspace(b, plan->way == VIR_DOT_FLOATS ? &vir_f32 : &vir_u32, vir_shared_levels(plan));
+  vir_value *index = vir_begin_jobs(b, vir_shared_levels(plan));
+  vir_value *entry = entry_of(b, plan, vir_build_imm(b, VIR_OP_REM, index, codes_of(plan)));
+  if (plan->way != VIR_DOT_FLOATS) {
+    vir_value *shift = vir_build_imm(b, VIR_OP_MUL, vir_build_imm(b, VIR_OP_DIV, index, codes_of(plan)), 8);
+    entry = vir_shl(b, vir_convert(b, entry, &vir_u32), shift);
+  }
+  vir_store(b, table, index, entry);
+  vir_end(b, VIR_NO_VALUES);
+  return table;
 }
 
 /* Reading strips. simplify shares the loads that repeat. */
@@ -53,29 +101,75 @@ vir_strip_view vir_view_strip(const vir_span_reader *r, const vir_strip *strip) 
   return (vir_strip_view){vir_view(b, r->weights, element), first, packing->header_size / size, length};
 }
 
-static vir_value *load_unit(const vir_span_reader *r, const vir_strip *strip, uint32_t unit) {
-  vir_builder *b = r->b;
-  vir_strip_view view = vir_view_strip(r, strip);
-  vir_value *index = vir_add(b, view.first, r->row);
-  index = vir_build_imm(b, VIR_OP_ADD, index, view.header + vir_unit_index(strip, unit) / strip->run);
-  vir_value *units = vir_load(b, view.buffer, index);
-  return strip->run == 1 ? units : vir_extract(b, units, vir_const_u32(b, unit % strip->run));
+static vir_value *load_units(const vir_span_reader *r, vir_value *buffer, vir_value *index) {
+  if (r->clamps)
+    index = vir_min(r->b, index, vir_build_imm(r->b, VIR_OP_ADD, vir_len(r->b, buffer), UINT32_MAX));
+  return vir_load(r->b, buffer, index);
 }
 
-/* The item's bits, gathered from its field's strips. With `lanes` of IN_EACH_BYTE(1), those of a quad. */
-static vir_value *gather_bits(const vir_span_reader *r, const vir_field *field, uint32_t item, uint32_t lanes) {
+/* The runs of units that a slab has in the strip, or 0 if they are not whole. */
+static uint32_t runs_in_slab(const vir_span_reader *r, const vir_strip *strip) {
+  uint32_t served = vir_group_of(r->plan->packing->format, strip->field) * strip->unit_bits * strip->run / strip->width;
+  return r->slab_length % served ? 0 : r->slab_length / served;
+}
+
+/* Some bits of an item, and where they start in them. */
+typedef struct unit {
+  vir_value *bits;
+  uint32_t first;
+} unit;
+
+/* For an item whose place in its run is the same in all slabs. */
+static unit load_from_run(const vir_span_reader *r, const vir_strip *strip, uint32_t value) {
+  vir_builder *b = r->b;
+  const vir_packing *packing = r->plan->packing;
+  vir_strip_place place = vir_place_in_strip(packing, strip, value / vir_group_of(packing->format, strip->field));
+  vir_strip_view view = vir_view_strip(r, strip);
+  vir_value *index = vir_add(b, view.first, r->row);
+  if (r->slab)
+    index = vir_times_plus(b, r->slab, (uint64_t)runs_in_slab(r, strip) * VIR_TILE_ROWS, index);
+  index = vir_build_imm(b, VIR_OP_ADD, index, view.header + vir_unit_index(strip, place.unit) / strip->run);
+  vir_value *units = load_units(r, view.buffer, index);
+  return (unit){strip->run == 1 ? units : vir_extract(b, units, vir_const_u32(b, place.unit % strip->run)), place.bit};
+}
+
+/* For any other. It does as it runs what vir_place_in_strip does. */
+static unit load_from_anywhere(const vir_span_reader *r, const vir_strip *strip, uint32_t value) {
+  vir_builder *b = r->b;
+  const vir_block_format *format = r->plan->packing->format;
+  uint32_t served = vir_group_of(format, strip->field);
+  vir_value *item = vir_times_plus(b, r->slab, r->slab_length, vir_const_u32(b, served % r->slab_length ? value : 0));
+  item = vir_build_imm(b, VIR_OP_DIV, item, served);
+  uint32_t side_by_side = strip->field == format->code.field ? 4 : 1;
+  uint32_t depth = strip->unit_bits / side_by_side;
+  vir_value *place = vir_build_imm(b, VIR_OP_MUL, vir_build_imm(b, VIR_OP_DIV, item, side_by_side), strip->width);
+  vir_value *bit = vir_times_plus(b, vir_build_imm(b, VIR_OP_REM, item, side_by_side), depth,
+                                  vir_build_imm(b, VIR_OP_REM, place, depth));
+  place = vir_build_imm(b, VIR_OP_DIV, place, depth);
+
+  vir_strip_view view = vir_view_strip(r, strip);
+  vir_value *index =
+      vir_times_plus(b, vir_build_imm(b, VIR_OP_DIV, place, strip->run), VIR_TILE_ROWS, vir_add(b, view.first, r->row));
+  vir_value *units = load_units(
+      r, view.buffer, vir_build_imm(b, VIR_OP_ADD, index, view.header + vir_unit_index(strip, 0) / strip->run));
+  units = strip->run == 1 ? units : vir_extract(b, units, vir_build_imm(b, VIR_OP_REM, place, strip->run));
+  return (unit){strip->width == strip->unit_bits ? units : vir_shr(b, vir_convert(b, units, &vir_u32), bit), 0};
+}
+
+/* The bits of the item that serves a value of the slab, gathered from its field's strips. With `lanes` of
+ * VIR_IN_EACH_BYTE(1), those of a quad. */
+static vir_value *gather_bits(const vir_span_reader *r, const vir_field *field, uint32_t value, uint32_t lanes) {
   vir_builder *b = r->b;
   vir_value *bits = NULL;
   VIR_EACH_STRIP(strip, r->plan->packing) {
     if (strip->field != field)
       continue;
-    vir_strip_place place = vir_place_in_strip(r->plan->packing, strip, item);
-    vir_value *part = load_unit(r, strip, place.unit);
+    unit u = (!r->slab || runs_in_slab(r, strip) ? load_from_run : load_from_anywhere)(r, strip, value);
     if (field->width == strip->unit_bits)
-      return part;
-    part = vir_convert(b, part, &vir_u32);
-    part = place.bit < strip->shift ? vir_build_imm(b, VIR_OP_SHL, part, strip->shift - place.bit)
-                                    : vir_build_imm(b, VIR_OP_SHR, part, place.bit - strip->shift);
+      return u.bits;
+    vir_value *part = vir_convert(b, u.bits, &vir_u32);
+    part = u.first < strip->shift ? vir_build_imm(b, VIR_OP_SHL, part, strip->shift - u.first)
+                                  : vir_build_imm(b, VIR_OP_SHR, part, u.first - strip->shift);
     part = vir_build_imm(b, VIR_OP_AND, part, ((UINT64_C(1) << strip->width) - 1) * lanes << strip->shift);
     bits = bits ? vir_or(b, bits, part) : part;
   }
@@ -86,12 +180,12 @@ static vir_value *gather_bits(const vir_span_reader *r, const vir_field *field, 
 typedef struct group_source {
   vir_item_source source;
   const vir_span_reader *reader;
-  uint32_t first; /* Value of the span. */
+  uint32_t first; /* Value of the slab. */
 } group_source;
 
 static vir_value *item_of_group(const vir_item_source *source, const vir_field *field) {
   const group_source *s = (const group_source *)source;
-  return gather_bits(s->reader, field, s->first / vir_group_of(s->reader->plan->packing->format, field), 1);
+  return gather_bits(s->reader, field, s->first, 1);
 }
 
 /* What a weight is when its level is `base`. */
@@ -110,6 +204,15 @@ static vir_value *weight_at(const group_source *s, vir_value *scale, float base)
 
 /* Floats */
 
+static vir_value *float_level(const vir_span_reader *r, vir_value *code) {
+  vir_builder *b = r->b;
+  if (r->plan->packing->levels.is_linear)
+    return vir_convert(b, vir_bitcast(b, code, &vir_i32), &vir_f32);
+  if (r->levels)
+    return vir_load(b, r->levels, code);
+  return vir_load(b, vir_view(b, r->weights, &vir_f32), vir_build_imm(b, VIR_OP_ADD, code, VIR_HEADER_WORDS));
+}
+
 static void unpack_floats(const group_source *s, vir_value *scale, vir_value **weights) {
   const vir_span_reader *r = s->reader;
   const vir_packing *packing = r->plan->packing;
@@ -117,10 +220,7 @@ static void unpack_floats(const group_source *s, vir_value *scale, vir_value **w
   vir_value *least = weight_at(s, scale, packing->levels.is_linear ? packing->levels.base : 0);
   for (uint32_t i = 0; i < packing->group; i++) {
     vir_value *code = gather_bits(r, packing->format->code.field, s->first + i, 1);
-    vir_value *level = packing->levels.is_linear ? vir_convert(b, vir_bitcast(b, code, &vir_i32), &vir_f32)
-                                                 : vir_load(b, vir_view(b, r->weights, &vir_f32),
-                                                            vir_build_imm(b, VIR_OP_ADD, code, VIR_HEADER_WORDS));
-    weights[i] = vir_fma(b, level, scale, least);
+    weights[i] = vir_fma(b, float_level(r, code), scale, least);
   }
 }
 
@@ -129,7 +229,7 @@ static void unpack_floats(const group_source *s, vir_value *scale, vir_value **w
 static uint8_t digit_of(const vir_product_plan *plan, uint8_t byte, uint32_t digit) {
   if (plan->digits == 2)
     return byte >> 4 * digit & 15;
-  return flips_bytes(plan) ? byte ^ 0x80 : byte;
+  return (uint8_t)(byte - plan->bias);
 }
 
 static vir_value *shuffle_levels(const vir_span_reader *r, vir_value *codes, uint32_t digit) {
@@ -151,18 +251,33 @@ static vir_value *load_levels(const vir_span_reader *r, vir_value *codes) {
   return quad;
 }
 
+static vir_value *look_up_quad(const vir_span_reader *r, vir_value *codes) {
+  vir_builder *b = r->b;
+  vir_value *quad = vir_const_u32(b, 0);
+  for (uint32_t i = 0; i < 4; i++) {
+    vir_value *code =
+        vir_build_imm(b, VIR_OP_AND, vir_build_imm(b, VIR_OP_SHR, codes, UINT64_C(8) * i), codes_of(r->plan) - 1);
+    quad = vir_or(b, quad, vir_load(b, r->levels, vir_build_imm(b, VIR_OP_ADD, code, (uint64_t)i * codes_of(r->plan))));
+  }
+  return quad;
+}
+
 static vir_value *unpack_quad(const vir_span_reader *r, uint32_t first, uint32_t digit) {
   const vir_product_plan *plan = r->plan;
   vir_builder *b = r->b;
-  vir_value *quad = gather_bits(r, plan->packing->format->code.field, first, IN_EACH_BYTE(1));
+  vir_value *quad = gather_bits(r, plan->packing->format->code.field, first, VIR_IN_EACH_BYTE(1));
   if (!plan->packing->levels.is_linear) {
+    if (r->levels)
+      return look_up_quad(r, quad);
     if (vir_has_byte_lookup(plan->target))
       return shuffle_levels(r, quad, digit);
     quad = load_levels(r, quad);
   }
   if (plan->digits == 2)
-    return vir_build_imm(b, VIR_OP_AND, vir_build_imm(b, VIR_OP_SHR, quad, UINT64_C(4) * digit), IN_EACH_BYTE(15));
-  return flips_bytes(plan) ? vir_build_imm(b, VIR_OP_XOR, quad, IN_EACH_BYTE(0x80)) : quad;
+    return vir_build_imm(b, VIR_OP_AND, vir_build_imm(b, VIR_OP_SHR, quad, UINT64_C(4) * digit), VIR_IN_EACH_BYTE(15));
+  if (plan->bias % 0x80) /* With its top bit flipped the difference is not negative, so no byte borrows. */
+    quad = vir_build_imm(b, VIR_OP_ADD, quad, VIR_IN_EACH_BYTE(0x80 - plan->bias));
+  return plan->bias ? vir_build_imm(b, VIR_OP_XOR, quad, VIR_IN_EACH_BYTE(0x80)) : quad;
 }
 
 /* The quads of each digit, the weight of one step, and maybe that of the byte 0. */

@@ -1,8 +1,8 @@
-/* The loops of a lane along its row.
+/* The loops of a CPU's lane along its row.
  *
  * For one item the weights are used once, and the time is that of reading them. For a batch, a *panel* of them is
  * unpacked into the L1 cache, and serves all the items, a few at a time. */
-#include "passes/lower-matmul/product.h"
+#include "passes/lower-matmul/cpu.h"
 
 enum { PANEL_WORDS = 288, PREFETCH_DISTANCE = 1024, LINE = 16 }; /* All in words; the panel's are for one row. */
 
@@ -24,7 +24,8 @@ static vir_value *spans_of(vir_builder *b, const vir_product_inputs *in) {
 /* Opens an `if`. */
 static vir_span_reader begin_span(vir_builder *b, const vir_product_inputs *in, vir_value *span) {
   const vir_packing *packing = in->plan->packing;
-  vir_span_reader reader = {b, in->plan, in->weights, vir_add(b, vir_mul(b, in->tile, spans_of(b, in)), span), in->row};
+  vir_span_reader reader = {b, in->plan, in->weights, vir_add(b, vir_mul(b, in->tile, spans_of(b, in)), span),
+                            .row = in->row};
   vir_value *is_there = vir_const_bool(b, true);
   uint32_t tested = 0; /* The sizes of elements, which are powers of two. */
   VIR_EACH_STRIP(strip, packing) {
@@ -37,10 +38,10 @@ static vir_span_reader begin_span(vir_builder *b, const vir_product_inputs *in, 
   return reader;
 }
 
-/* On a CPU, each group asks for its share of the lines that are some way ahead. */
+/* Each group asks for its share of the lines that are some way ahead. */
 static vir_values unpack_and_prefetch(const vir_span_reader *r, uint32_t group) {
   vir_strip_view view = vir_view_strip(r, r->plan->packing->strips);
-  uint32_t lines = vir_target_is_cpu(r->plan->target) ? vir_divide_up(view.length, LINE) : 0;
+  uint32_t lines = vir_divide_up(view.length, LINE);
   for (uint32_t line = group * lines / r->plan->groups; line < (group + 1) * lines / r->plan->groups; line++) {
     vir_value *index = vir_build_imm(r->b, VIR_OP_ADD, view.first, PREFETCH_DISTANCE + line * LINE);
     vir_build(r->b, VIR_OP_PREFETCH, VIR_VALUES(view.buffer, index));
@@ -48,23 +49,38 @@ static vir_values unpack_and_prefetch(const vir_span_reader *r, uint32_t group) 
   return vir_unpack_group(r, group);
 }
 
-static vir_values copy_of(vir_builder *b, vir_values values) {
-  return vir_prepend(b, values.items[0], vir_values_after(values, 1));
+/* Records that lie one after another, from `skipped` words after `first`. */
+typedef struct record_run {
+  vir_record_source source;
+  const vir_product_inputs *in;
+  vir_value *first;
+  uint32_t skipped;
+} record_run;
+
+static vir_value *word_of_run(const vir_record_source *source, uint32_t item, uint32_t word) {
+  const record_run *run = (const record_run *)source;
+  uint32_t offset = run->skipped + item * run->in->plan->record + word;
+  return vir_load(source->b, run->in->records, vir_build_imm(source->b, VIR_OP_ADD, run->first, offset));
 }
 
-vir_value *vir_build_direct_product(vir_builder *b, const vir_product_inputs *in, vir_value *item, vir_value *first,
-                                    uint32_t step) {
+static void multiply_group(vir_builder *b, const vir_product_inputs *in, vir_values unpacked, vir_value *first,
+                           uint32_t skipped, vir_values sums) {
+  record_run run = {{b, word_of_run}, in, first, skipped};
+  vir_multiply_group(&run.source, in->plan, unpacked, sums);
+}
+
+vir_value *vir_build_direct_product(vir_builder *b, const vir_product_inputs *in, vir_value *item) {
   const vir_product_plan *plan = in->plan;
   vir_value *spans = spans_of(b, in);
-  vir_value *loop = vir_begin_for(b, first, spans, step, VIR_VALUES(vir_const(b, &vir_f32, 0)));
+  vir_value *loop = vir_begin_for(b, vir_const_u32(b, 0), spans, 1, VIR_VALUES(vir_const(b, &vir_f32, 0)));
   vir_values before = vir_loop_carried(loop);
   vir_span_reader reader = begin_span(b, in, vir_loop_index(loop));
   uint32_t words = plan->groups * plan->record;
   vir_value *records = vir_build_imm(b, VIR_OP_MUL, vir_add(b, vir_mul(b, item, spans), vir_loop_index(loop)), words);
   vir_begin_if(b, has_room(b, in->records, records, words));
-  vir_values sum = copy_of(b, before);
+  vir_values sum = vir_copy_values(b, before);
   for (uint32_t group = 0; group < plan->groups; group++)
-    vir_multiply_group(b, plan, unpack_and_prefetch(&reader, group), in->records, records, group * plan->record, sum);
+    multiply_group(b, in, unpack_and_prefetch(&reader, group), records, group * plan->record, sum);
   return vir_end(b, end_if_room(b, end_if_room(b, sum, before), before)).items[0];
 }
 
@@ -107,8 +123,8 @@ static vir_values multiply_panel(vir_builder *b, const vir_product_inputs *in, p
   vir_values words = vir_new_values(b, plan->unpacked);
   for (uint32_t i = 0; i < words.count; i++)
     words.items[i] = vir_load(b, p.words, place_in(b, in, group, i));
-  sums = copy_of(b, vir_loop_carried(loop));
-  vir_multiply_group(b, plan, words, in->records, records, 0, sums);
+  sums = vir_copy_values(b, vir_loop_carried(loop));
+  multiply_group(b, in, words, records, 0, sums);
   return vir_end(b, end_if_room(b, sums, vir_loop_carried(loop)));
 }
 

@@ -1,0 +1,70 @@
+/* A CPU's kernel before a matmul: it checks the operands, and makes the records of the activations. */
+#include "passes/lower-matmul/cpu.h"
+
+/* Those past the last column are zeros. */
+static vir_values load_group(vir_builder *b, uint32_t length, vir_value **operands, vir_value *item, vir_value *group) {
+  vir_value *column = vir_build_imm(b, VIR_OP_MUL, group, length);
+  vir_value *left = vir_sub_sat(b, operands[VIR_MATMUL_COLUMNS], column);
+  vir_value *first = vir_add(b, vir_mul(b, item, operands[VIR_MATMUL_COLUMNS]), column);
+  vir_values values = vir_new_values(b, length);
+  for (uint32_t i = 0; i < length; i++) {
+    vir_value *x = vir_load(b, operands[VIR_MATMUL_ACTIVATIONS], vir_build_imm(b, VIR_OP_ADD, first, i));
+    values.items[i] = vir_select(b, vir_build_imm(b, VIR_OP_GT, left, i), x, vir_const(b, &vir_f32, 0));
+  }
+  return values;
+}
+
+/* Rounds the values to whole steps, and returns the step. */
+static vir_value *round_group(vir_builder *b, vir_values values) {
+  vir_rounding rounding = vir_build_rounding(b, vir_build_peak(b, values));
+  for (uint32_t i = 0; i < values.count; i++)
+    values.items[i] = vir_round_even(b, vir_mul(b, values.items[i], rounding.inverse));
+  return rounding.step;
+}
+
+static vir_values byte_record(vir_builder *b, const vir_product_plan *plan, vir_values steps, vir_value *step) {
+  vir_values record = vir_new_values(b, plan->record);
+  vir_value *sum = vir_const(b, &vir_i32, 0);
+  for (uint32_t i = 0; i < steps.count; i++) {
+    vir_value *whole = vir_to_i32(b, steps.items[i]);
+    sum = vir_add(b, sum, whole);
+    vir_value *byte = vir_build_imm(b, VIR_OP_SHL, vir_build_imm(b, VIR_OP_AND, whole, UINT8_MAX), i % 4 * UINT64_C(8));
+    record.items[i / 4] = i % 4 ? vir_or(b, record.items[i / 4], byte) : byte;
+  }
+  record.items[record.count - 2] = step;
+  record.items[record.count - 1] = vir_build_record_sum(b, plan, sum, step);
+  return record;
+}
+
+static vir_values make_record(vir_builder *b, const vir_product_plan *plan, vir_values values) {
+  if (!vir_has_int8_activations(plan->matmul))
+    return values;
+  vir_value *step = round_group(b, values);
+  if (plan->way != VIR_DOT_FLOATS)
+    return byte_record(b, plan, values, step);
+  for (uint32_t i = 0; i < values.count; i++)
+    values.items[i] = vir_mul(b, values.items[i], step);
+  return values;
+}
+
+void vir_build_records(vir_builder *b, const vir_product_plan *plan, vir_values operands, vir_value *width,
+                       vir_value *records) {
+  vir_value *group = vir_build_axis(b, VIR_OP_GLOBAL_ID, 0);
+  vir_value *item = vir_build_axis(b, VIR_OP_GLOBAL_ID, 1);
+  vir_begin_if(b, vir_build_imm(b, VIR_OP_EQ, vir_or(b, group, item), 0));
+  vir_check_operands(b, VIR_OP_TRAP, plan->packing, operands);
+  vir_end(b, VIR_NO_VALUES);
+
+  vir_value *spans = vir_build_divide_up(b, operands.items[VIR_MATMUL_COLUMNS], plan->packing->span);
+  vir_value *groups = vir_build_imm(b, VIR_OP_MUL, spans, plan->groups);
+  vir_begin_if(b, vir_lt(b, group, groups));
+  vir_values record = make_record(b, plan, load_group(b, plan->packing->group, operands.items, item, group));
+  vir_value *place = vir_add(b, vir_mul(b, vir_div(b, item, width), groups), group);
+  place = vir_mul(b, place, width);
+  place = vir_build_imm(b, VIR_OP_MUL, vir_add(b, place, vir_rem(b, item, width)), plan->record);
+  for (uint32_t i = 0; i < record.count; i++) {
+    vir_value *word = vir_bitcast(b, record.items[i], &vir_u32);
+    vir_store(b, records, vir_build_imm(b, VIR_OP_ADD, place, i), word);
+  }
+  vir_end(b, VIR_NO_VALUES);
+}

@@ -1,0 +1,104 @@
+/* The kernels of a CPU. A workgroup has one tile, and is one gang. */
+#include "passes/lower-matmul/cpu.h"
+
+enum {
+  MOST_DIRECT_ITEMS = 2, /* Past this batch, a panel pays. */
+  PANEL_ITEMS = 128,     /* That one workgroup takes, about. */
+  SPARE_REGISTERS = 6,   /* For weights, activations and constants. */
+  MOST_WIDTH = 13,
+  RECORD_LANES = 64,
+};
+
+static vir_dot_way choose_way(const vir_target *target) {
+  if (vir_target_has(target, VIR_CAPS_VNNI | VIR_CAP_I8MM))
+    return VIR_DOT_UNSIGNED;
+  return vir_target_has(target, VIR_CAP_PMADD) ? VIR_DOT_PAIRS : VIR_DOT_SIGNED;
+}
+
+static vir_preparer make_preparer(const vir_lowering *l, const vir_product_plan *plan, size_t index) {
+  vir_builder b;
+  vir_rewriter r = vir_begin_preparer(&b, l, "activations", index, RECORD_LANES);
+  vir_build_records(&b, plan, vir_mapped_all(&r, plan->matmul->args), vir_width_param(&b, l),
+                    vir_records_param(&b, l, index));
+  vir_end_body(&b, VIR_NO_VALUES);
+  return (vir_preparer){b.func, plan->packing->span, plan->groups, plan->record, RECORD_LANES};
+}
+
+static vir_rewriter begin_product(vir_builder *b, const vir_lowering *l, const char *suffix) {
+  vir_rewriter r = vir_begin_kernel(b, l, suffix, VIR_ROLE_IN, VIR_TILE_ROWS);
+  b->func->gang = VIR_TILE_ROWS;
+  return r;
+}
+
+static vir_product_inputs inputs_of(const vir_rewriter *r, const vir_lowering *l, const vir_product_plan *plans,
+                                    size_t index, vir_value *row) {
+  vir_values operands = vir_mapped_all(r, plans[index].matmul->args);
+  return (vir_product_inputs){&plans[index],
+                              operands.items[VIR_MATMUL_WEIGHTS],
+                              vir_records_param(r->b, l, index),
+                              operands.items[VIR_MATMUL_COLUMNS],
+                              vir_build_axis(r->b, VIR_OP_GROUP_ID, 0),
+                              row};
+}
+
+static vir_value *row_in_matrix(vir_builder *b, vir_value *row) {
+  return vir_times_plus(b, vir_build_axis(b, VIR_OP_GROUP_ID, 0), VIR_TILE_ROWS, row);
+}
+
+/* A workgroup has one item. */
+static vir_func *direct_kernel(const vir_lowering *l, const vir_product_plan *plans) {
+  vir_builder b;
+  vir_rewriter r = begin_product(&b, l, "direct");
+  vir_value *row = vir_build_axis(&b, VIR_OP_LOCAL_ID, 0);
+  vir_value *item = vir_build_axis(&b, VIR_OP_GROUP_ID, 1);
+  for (size_t i = 0; i < l->matmuls.count; i++) {
+    vir_product_inputs in = inputs_of(&r, l, plans, i, row);
+    vir_map_to(&r, in.plan->matmul, vir_build_direct_product(&b, &in, item));
+  }
+  vir_build_epilogue(&r, l, row_in_matrix(&b, row), item);
+  vir_end_body(&b, VIR_NO_VALUES);
+  return b.func;
+}
+
+/* A workgroup has `items` items, of which it multiplies `width` at a time. */
+static vir_func *panel_kernel(const vir_lowering *l, const vir_product_plan *plans, uint32_t width, uint32_t items) {
+  vir_builder b;
+  vir_rewriter r = begin_product(&b, l, "panel");
+  vir_value *row = vir_build_axis(&b, VIR_OP_LOCAL_ID, 0);
+  vir_value *first = vir_build_imm(&b, VIR_OP_MUL, vir_build_axis(&b, VIR_OP_GROUP_ID, 1), items);
+  vir_value *batch = vir_mapped(&r, vir_common_operand(l, VIR_MATMUL_BATCH));
+  vir_value *count = vir_build_imm(&b, VIR_OP_MIN, vir_sub_sat(&b, batch, first), items);
+  vir_values products = vir_new_values(&b, (uint32_t)l->matmuls.count);
+  for (uint32_t i = 0; i < products.count; i++) {
+    vir_product_inputs in = inputs_of(&r, l, plans, i, row);
+    products.items[i] = vir_build_panel_products(&b, &in, first, count, width, items);
+  }
+  vir_value *item = vir_loop_index(vir_begin_for(&b, vir_const_u32(&b, 0), count, 1, VIR_NO_VALUES));
+  for (uint32_t i = 0; i < products.count; i++)
+    vir_map_to(&r, plans[i].matmul, vir_load(&b, products.items[i], vir_times_plus(&b, item, VIR_TILE_ROWS, row)));
+  item = vir_add(&b, first, item);
+  vir_build_epilogue(&r, l, row_in_matrix(&b, row), item);
+  vir_end(&b, VIR_NO_VALUES);
+  vir_end_body(&b, VIR_NO_VALUES);
+  return b.func;
+}
+
+void vir_add_cpu_methods(vir_lowering *l) {
+  vir_arena *scratch = vir_lowering_scratch(l);
+  const vir_target *target = l->target;
+  vir_product_plan *plans = VIR_NEW(scratch, vir_product_plan, l->matmuls.count);
+  vir_preparer *preparers = VIR_NEW(scratch, vir_preparer, l->matmuls.count);
+  for (size_t i = 0; i < l->matmuls.count; i++) {
+    plans[i] = vir_plan_product(scratch->context, l->matmuls.items[i], target, choose_way(target));
+    preparers[i] = make_preparer(l, &plans[i], i);
+  }
+  if (vir_batch_may_lie(l, 0, MOST_DIRECT_ITEMS))
+    VIR_PUSH(scratch, l->methods,
+             (vir_method){MOST_DIRECT_ITEMS, preparers, 1, direct_kernel(l, plans), VIR_TILE_ROWS, 1});
+  uint32_t width =
+      VIR_MIN((target->vector_registers - SPARE_REGISTERS) * vir_register_lanes(target) / VIR_TILE_ROWS, MOST_WIDTH);
+  uint32_t items = vir_divide_up(PANEL_ITEMS, width) * width;
+  if (vir_batch_may_lie(l, MOST_DIRECT_ITEMS, UINT32_MAX))
+    VIR_PUSH(scratch, l->methods,
+             (vir_method){UINT32_MAX, preparers, width, panel_kernel(l, plans, width, items), VIR_TILE_ROWS, items});
+}
