@@ -81,7 +81,7 @@ static void count_by_one(vir_rewriter *r, const vir_value *old) {
   vir_map_all(r, old->results, vir_end(b, rewrite_turn(r, old, vir_loop_carried(loop))));
 }
 
-static bool is_barrier(const vir_value *inst) { return inst->op == VIR_OP_BARRIER; }
+static bool is_barrier(const vir_value *inst) { return vir_op_is(inst->op, VIR_SYNCS); }
 
 /* In rounds that grow, so that the idle turns at the end are in proportion to the busy ones. The state is the
  * condition and the carried values. */
@@ -107,13 +107,33 @@ static void run_in_rounds(vir_rewriter *r, const vir_value *old) {
   vir_map_all(r, old->results, vir_values_after(state, 1));
 }
 
+/* Through a flag in shared memory. The first barrier waits for those who read it in the turn before. */
+static vir_value *any_in_group(vir_builder *b, vir_value *condition) {
+  vir_region *here = b->region;
+  b->region = b->body->region;
+  vir_value *flag = vir_shared(b, &vir_u32, 1);
+  b->region = here;
+  vir_value *zero = vir_const_u32(b, 0);
+  vir_build(b, VIR_OP_BARRIER, VIR_NO_VALUES);
+  vir_store(b, flag, zero, zero);
+  vir_build(b, VIR_OP_BARRIER, VIR_NO_VALUES);
+  vir_begin_if(b, condition);
+  vir_store(b, flag, zero, vir_const_u32(b, 1));
+  vir_end(b, VIR_NO_VALUES);
+  vir_build(b, VIR_OP_BARRIER, VIR_NO_VALUES);
+  return vir_ne(b, vir_load(b, flag, zero), zero);
+}
+
 static bool rewrite_control(vir_rewriter *r, const vir_value *old) {
-  bool has_step = old->op == VIR_OP_FOR && old->imm != 1;
-  if (has_step)
+  if (old->op == VIR_OP_FOR && old->imm != 1)
     count_by_one(r, old);
-  if (old->op == VIR_OP_WHILE)
+  else if (old->op == VIR_OP_WHILE)
     run_in_rounds(r, old);
-  return has_step || old->op == VIR_OP_WHILE || old->op == VIR_OP_PREFETCH;
+  else if (old->op == VIR_OP_GROUP_ANY)
+    vir_map_to(r, old, any_in_group(r->b, vir_mapped(r, vir_arg(old, 0))));
+  else
+    return old->op == VIR_OP_PREFETCH;
+  return true;
 }
 
 static void end_groups_past_max_grid(vir_builder *b) {

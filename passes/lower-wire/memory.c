@@ -155,21 +155,14 @@ static vir_value *atomic(const access *a, vir_value inst) {
 
 /* Beside an atomic, the unit is a word whatever else the buffer needs. */
 static void need_words(const vir_func *func, const vir_value *inst) {
-  const vir_value *root = vir_buffer_root(vir_arg(inst, 0));
   const vir_type *element = vir_arg(inst, 0)->type->element;
-  if (root->op == VIR_OP_SHARED)
+  if (vir_buffer_root(vir_arg(inst, 0))->op == VIR_OP_SHARED)
     VIR_CANNOT_EXPRESS(func, inst,
                        "atomics on shared memory\n"
                        "note: use a parameter");
   if (vir_op_is(inst->op, VIR_WRITES) && element->bits < 32)
     VIR_CANNOT_EXPRESS(func, inst, "'%s' of %s in a buffer with atomics\nnote: use elements of 32 bits",
                        vir_ops[inst->op].name, element->name);
-  const vir_param_info *info = &func->params.items[root->imm].info;
-  if (vir_size_of(info->type, info->count ? info->count : vir_elements_per_word(info->type)) % sizeof(uint32_t))
-    VIR_CANNOT_EXPRESS(func, inst,
-                       "an atomic change to part of '%s', which may end inside a word\n"
-                       "note: declare a count that fills whole words",
-                       info->name);
 }
 
 static bool rewrite(vir_rewriter *r, const vir_value *old) {

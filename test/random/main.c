@@ -3,17 +3,20 @@
  *   --seed N --count M   try the M kernels from seed N on
  *   --each-pass          interpret after every pass, to name the first that is wrong
  *   --vulkan TARGET      try the Vulkan device with this target, in place of the CPU and its targets
+ *   --wire               try the kernel, with `flush`, once it is written as a wire file and read back
  *   --print              print each kernel, and run nothing
  *   --kernel FILE        run this text, such as a printed kernel that has been cut down, on the seed's data */
 #include "trial.h"
 #include "vir/llvm.h"
 #include "vir/pass.h"
 #include "vir/vulkan.h"
+#include "vir/wire.h"
 
 #include <getopt.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const char *const target_names[] = {
     "cpu",
@@ -31,7 +34,8 @@ enum { TARGETS = COUNT(target_names), TARGETS_WITH_INT64 = 6, MOST_THREADS = 2, 
 
 typedef struct tester {
   uint64_t first_seed, count;
-  bool each_pass, print;
+  bool each_pass, print, wire;
+  uint64_t refused; /* By the wire writer. */
   const char *kernel_file, *vulkan_target;
 
   vir_context *context;
@@ -94,12 +98,37 @@ static bool check_targets(tester *t, const vir_module *module) {
          check_cpu(t, module, other, MOST_THREADS + 1 - threads);
 }
 
+static void append(const void *bytes, size_t size, void *file) { fwrite(bytes, 1, size, file); }
+
+static bool check_wire(tester *t, const vir_module *module) {
+  char *bytes = NULL;
+  size_t size = 0;
+  FILE *file = open_memstream(&bytes, &size);
+  vir_status status = vir_emit_wire(module, NULL, append, file);
+  fclose(file);
+  bool is_refused = status == VIR_ERROR_TARGET && strstr(t->trial.diagnostic, "VIR0 cannot express");
+  t->refused += is_refused;
+  vir_module *again = NULL;
+  bool agrees = status == VIR_OK && vir_module_read(&again, t->context, bytes, size, NULL) == VIR_OK
+                    ? trial_compare(&t->trial, t->interpreter, again, "wire")
+                    : is_refused || trial_fail(&t->trial, "wire", "failed");
+  vir_module_free(again);
+  free(bytes);
+  return agrees;
+}
+
+static bool check_way(tester *t, const vir_module *module) {
+  if (t->wire)
+    return check_wire(t, module);
+  return t->vulkan ? trial_compare(&t->trial, t->vulkan, module, t->vulkan_target) : check_targets(t, module);
+}
+
 static bool check_sample(tester *t) {
   vir_module *reference = NULL;
   vir_module *module = NULL;
-  bool agrees = read_sample(&reference, t, t->trial.sample.has_math ? "expand-math" : "", NULL) &&
+  bool agrees = read_sample(&reference, t, t->trial.sample.has_math && !t->wire ? "expand-math" : "", NULL) &&
                 trial_set_expected(&t->trial, t->interpreter, reference) && read_sample(&module, t, "", NULL) &&
-                (t->vulkan ? trial_compare(&t->trial, t->vulkan, module, t->vulkan_target) : check_targets(t, module));
+                check_way(t, module);
   vir_module_free(module);
   vir_module_free(reference);
   return agrees;
@@ -138,7 +167,7 @@ static bool open_devices(tester *t) {
     return vir_target_parse(&options.target, t->context, t->vulkan_target) == VIR_OK &&
            vir_device_open_vulkan(&t->vulkan, t->context, &options) == VIR_OK;
   }
-  for (size_t i = 0; i < TARGETS; i++)
+  for (size_t i = 0; i < TARGETS && !t->wire; i++)
     if (vir_target_parse(&t->targets[i], t->context, target_names[i]) != VIR_OK || !open_cpus(t, i))
       return false;
   return true;
@@ -157,7 +186,7 @@ static bool check_all(tester *t) {
   uint64_t failed = 0;
   uint64_t trapped = 0;
   for (uint64_t i = 0; i < t->count; i++) {
-    sample_generate(&t->trial.sample, t->trial.seed = t->first_seed + i);
+    sample_generate(&t->trial.sample, t->trial.seed = t->first_seed + i, t->wire);
     if (t->kernel_file)
       replace_text(&t->trial.sample, t->kernel_file);
     if (!check_sample(t))
@@ -168,31 +197,32 @@ static bool check_all(tester *t) {
   }
   printf("%" PRIu64 " kernels agree, of which %" PRIu64 " trap; %" PRIu64 " differ\n", t->count - failed, trapped,
          failed);
+  if (t->wire)
+    printf("%" PRIu64 " of them are refused\n", t->refused);
   return failed == 0;
 }
 
 static void print_all(const tester *t) {
   for (uint64_t i = 0; i < t->count; i++) {
     sample s;
-    sample_generate(&s, t->first_seed + i);
+    sample_generate(&s, t->first_seed + i, t->wire);
     fputs(s.text, stdout);
     sample_free(&s);
   }
 }
 
 static void parse_options(tester *t, int argc, char **argv) {
-  static const struct option known[] = {{"seed", required_argument, NULL, 's'},
-                                        {"count", required_argument, NULL, 'n'},
-                                        {"each-pass", no_argument, NULL, 'e'},
-                                        {"print", no_argument, NULL, 'p'},
-                                        {"kernel", required_argument, NULL, 'k'},
-                                        {"vulkan", required_argument, NULL, 'v'},
-                                        {0}};
+  static const struct option known[] = {
+      {"seed", required_argument, NULL, 's'},   {"count", required_argument, NULL, 'n'},
+      {"each-pass", no_argument, NULL, 'e'},    {"wire", no_argument, NULL, 'w'},
+      {"print", no_argument, NULL, 'p'},        {"kernel", required_argument, NULL, 'k'},
+      {"vulkan", required_argument, NULL, 'v'}, {0}};
   for (int option; (option = getopt_long(argc, argv, "", known, NULL)) != -1;) {
     switch (option) {
     case 's': t->first_seed = strtoull(optarg, NULL, 0); break;
     case 'n': t->count = strtoull(optarg, NULL, 0); break;
     case 'e': t->each_pass = true; break;
+    case 'w': t->wire = true; break;
     case 'p': t->print = true; break;
     case 'k': t->kernel_file = optarg; break;
     case 'v': t->vulkan_target = optarg; break;

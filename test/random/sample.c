@@ -42,7 +42,7 @@ static void choose_launch(generator *g) {
 static argument *add_argument(generator *g, const char *name, type t, uint32_t length) {
   argument *a = &g->sample->arguments[g->sample->argument_count++];
   *a = (argument){.size = ((size_t)length * types[t].bits + 7) / 8, .element_bits = types[t].bits};
-  snprintf(a->name, sizeof a->name, "%s", name + 1);
+  snprintf(a->name, sizeof a->name, "%.*s", NAME_SIZE - 1, name + 1);
   a->bytes = calloc(a->size + 1, 1);
   if (!a->bytes)
     abort();
@@ -187,7 +187,7 @@ static void write_func(generator *g) {
   g->funcs[g->func_count++] = f;
 }
 
-static void write_kernel(generator *g) {
+static void write_kernel(generator *g, bool must_flush) {
   value extra = {.name = "%extra", .type = random_type(g), .uniform = true};
   fputs("kernel @k(", g->out);
   for (size_t i = 0; i < g->buffer_count; i++)
@@ -197,7 +197,7 @@ static void write_kernel(generator *g) {
   declare_scalar(g, g->large, grid_lanes(g) - below(g, grid_lanes(g) / 2 + 1));
   declare_scalar(g, extra, random_bits(g, extra.type));
   line(g, ") workgroup(%u, %u, %u)%s {", g->workgroup[0], g->workgroup[1], g->workgroup[2],
-       one_in(g, 2) ? " float(flush)" : "");
+       one_in(g, 2) || must_flush ? " float(flush)" : "");
 
   begin_body(g, LANE_TURNS / grid_lanes(g), ONE_OF(g, int, 4, 8, 15, 25, 40));
   offer(g, extra);
@@ -208,7 +208,7 @@ static void write_kernel(generator *g) {
   fputs("}\n", g->out);
 }
 
-void sample_generate(sample *s, uint64_t seed) {
+void sample_generate(sample *s, uint64_t seed, bool must_flush) {
   *s = (sample){0};
   generator g = {.sample = s,
                  .out = open_memstream(&s->text, &s->text_size),
@@ -226,7 +226,7 @@ void sample_generate(sample *s, uint64_t seed) {
   line(&g, "// seed %" PRIu64 ", --grid=%u,%u,%u", seed, s->grid[0], s->grid[1], s->grid[2]);
   while (g.func_count < MOST_FUNCS && one_in(&g, 4))
     write_func(&g);
-  write_kernel(&g);
+  write_kernel(&g, must_flush);
   fclose(g.out);
 }
 

@@ -30,7 +30,7 @@ typedef struct sample {
   bool has_wide_atomics; /* Then it needs a target with int64. */
 } sample;
 
-void sample_generate(sample *s, uint64_t seed);
+void sample_generate(sample *s, uint64_t seed, bool must_flush);
 void sample_free(sample *s);
 
 #endif

@@ -16,7 +16,7 @@ static wire_slot *add_slot(wire_writer *w, vir_param param) {
 /* A scalar becomes a buffer of one element. */
 wire_slot *vir_add_param_slot(wire_writer *w, vir_param param) {
   if (param.info.role == VIR_ROLE_SCALAR) {
-    const vir_type *type = param.info.type == &vir_bool ? &vir_u32 : param.info.type;
+    const vir_type *type = param.info.type == &vir_bool ? &vir_u8 : param.info.type;
     param.info = (vir_param_info){param.info.name, type, VIR_ROLE_IN, .count = 1};
   }
   return add_slot(w, param);
@@ -63,6 +63,13 @@ static void settle_element(const wire_writer *w, wire_slot *slot) {
   if (!info->type->bits || !vir_wire_type_tag(slot->element))
     VIR_CANNOT_EXPRESS(w->entry, &slot->param, "the elements of '%s', which are %s", info->name, info->type->name);
   uint64_t size = vir_size_of(info->type, info->count);
+  uint64_t granule =
+      info->role == VIR_ROLE_OUT && size ? size : vir_size_of(info->type, vir_elements_per_word(info->type));
+  if (slot->has_atomics && granule % sizeof(uint32_t))
+    VIR_CANNOT_EXPRESS(w->entry, &slot->param,
+                       "a change to part of a word of '%s', which may end inside one\n"
+                       "note: make it an 'out' buffer whose count fills whole words",
+                       info->name);
   if (info->has_range && !size)
     VIR_CANNOT_EXPRESS(w->entry, &slot->param, "a range of '%s', which has no count", info->name);
   info->count = vir_length_of(slot->element, size);
