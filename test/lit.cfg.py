@@ -2,7 +2,8 @@
 
 A test is a .vir, .test or .py file with RUN lines. Helpers and data lie in folders called Inputs.
 Features: `llvm` in a build with the CPU device, and `x86_64` or `aarch64` for the host. With `qemu-aarch64`,
-clang and ld.lld make AArch64 programs, and %qemu-aarch64 runs them.
+clang and ld.lld make AArch64 programs, and %qemu-aarch64 runs them. With `aarch64-libc`, they can
+use the C library in the folder %aarch64-libc.
 `default-build` is one that is optimized and has no sanitizers.
 `spirv-tools` and `glslang` stand for those programs, `vulkan` for lavapipe, and `opencl` for PoCL and llvm-spirv.
 Substitutions: %backend for the CPU if it is built and else the interpreter,
@@ -82,6 +83,12 @@ if offer("vulkan", os.path.exists(lavapipe), "lavapipe"):
     config.environment["LSAN_OPTIONS"] = f'suppressions="{suppressions}":print_suppressions=0'
     config.environment["MESA_SHADER_CACHE_DISABLE"] = "true"
     config.substitutions.append(("%mock-vulkan", shlex.quote(os.path.join(config.test_exec_root, "mock-vulkan"))))
+
+# It comes with conda-forge's QEMU.
+sysroot = os.path.join(prefix, "aarch64-conda-linux-gnu/sysroot")
+if os.path.isdir(sysroot):
+    config.available_features.add("aarch64-libc")
+    config.substitutions.append(("%aarch64-libc", shlex.quote(sysroot)))
 
 vendors = os.path.join(prefix, "etc/OpenCL/vendors")
 if offer("opencl", os.path.exists(os.path.join(vendors, "pocl.icd")) and shutil.which("llvm-spirv"), "PoCL"):

@@ -29,6 +29,7 @@ static const char help[] =
     "  --header=FILE         with --emit=obj, asm or llvm, write a C header with a function for each\n"
     "                        kernel and program; the two need neither LLVM nor libvir\n"
     "  --prefix=NAME         start those functions' names with NAME_; by default the header's name\n"
+    "  --program=NAME        with --emit=wire, the kernel or program to write, if there are several\n"
     "  --list-passes         list the passes and stop\n"
     "  --print-after-all     print the module to standard error after each pass\n"
     "  --time-passes         print each pass's time to standard error\n"
@@ -50,7 +51,7 @@ typedef enum form { FORM_VIR, FORM_WIRE, FORM_LLVM, FORM_ASM, FORM_OBJ, FORM_SPI
 static const char *const form_names[] = {"vir", "wire", "llvm", "asm", "obj", "spirv", "spirv-text"};
 
 typedef struct options {
-  const char *input, *output, *passes, *target, *reflection, *header, *prefix;
+  const char *input, *output, *passes, *target, *reflection, *header, *prefix, *entry;
   bytes companion; /* The reflection or the header. */
   form form;
   bool needs_native_dots, prints_after_all, times_passes, splits_input, verifies_diagnostics;
@@ -72,6 +73,7 @@ static options parse_options(int argc, char **argv) {
     REFLECTION,
     HEADER,
     PREFIX,
+    PROGRAM,
     LIST,
     PRINT_AFTER_ALL,
     TIME,
@@ -79,19 +81,13 @@ static options parse_options(int argc, char **argv) {
     VERIFY
   };
   static const struct option known[] = {
-      {"passes", required_argument, NULL, PASSES},
-      {"target", required_argument, NULL, TARGET},
-      {"native-dots", no_argument, NULL, NATIVE_DOTS},
-      {"emit", required_argument, NULL, EMIT},
-      {"list-passes", no_argument, NULL, LIST},
-      {"print-after-all", no_argument, NULL, PRINT_AFTER_ALL},
-      {"time-passes", no_argument, NULL, TIME},
-      {"split-input-file", no_argument, NULL, SPLIT},
-      {"verify-diagnostics", no_argument, NULL, VERIFY},
-      {"reflection", required_argument, NULL, REFLECTION},
-      {"header", required_argument, NULL, HEADER},
-      {"prefix", required_argument, NULL, PREFIX},
-      TOOL_OPTIONS,
+      {"passes", required_argument, NULL, PASSES},       {"target", required_argument, NULL, TARGET},
+      {"native-dots", no_argument, NULL, NATIVE_DOTS},   {"emit", required_argument, NULL, EMIT},
+      {"list-passes", no_argument, NULL, LIST},          {"print-after-all", no_argument, NULL, PRINT_AFTER_ALL},
+      {"time-passes", no_argument, NULL, TIME},          {"split-input-file", no_argument, NULL, SPLIT},
+      {"verify-diagnostics", no_argument, NULL, VERIFY}, {"reflection", required_argument, NULL, REFLECTION},
+      {"header", required_argument, NULL, HEADER},       {"prefix", required_argument, NULL, PREFIX},
+      {"program", required_argument, NULL, PROGRAM},     TOOL_OPTIONS,
   };
   options o = {.output = "-", .passes = ""};
   for (int option = 0; (option = tool_next_option(argc, argv, "ho:", known, help)) != -1;) {
@@ -102,6 +98,7 @@ static options parse_options(int argc, char **argv) {
     case EMIT: o.form = (form)tool_choose("--emit", optarg, form_names, COUNT(form_names)); break;
     case REFLECTION: o.reflection = optarg; break;
     case HEADER: o.header = optarg; break;
+    case PROGRAM: o.entry = optarg; break;
     case PREFIX: o.prefix = optarg; break;
     case LIST: list_passes();
     case PRINT_AFTER_ALL: o.prints_after_all = true; break;
@@ -121,6 +118,8 @@ static options parse_options(int argc, char **argv) {
     tool_fail(EXIT_USAGE, "--reflection needs --emit=spirv");
   if (o.header && (o.form < FORM_LLVM || o.form > FORM_OBJ || o.splits_input))
     tool_fail(EXIT_USAGE, "--header needs --emit=obj, asm or llvm, and one module");
+  if (o.entry && o.form != FORM_WIRE)
+    tool_fail(EXIT_USAGE, "--program needs --emit=wire");
   if (o.prefix && !o.header)
     tool_fail(EXIT_USAGE, "--prefix needs --header");
   if (o.header && strcmp(o.header, o.output) == 0)
@@ -197,7 +196,7 @@ static vir_status emit(vir_context *context, vir_module *module, options *o, con
   if (o->form == FORM_VIR)
     return vir_module_print(module, bytes_append, output);
   if (o->form == FORM_WIRE)
-    return vir_emit_wire(module, NULL, bytes_append, output);
+    return vir_emit_wire(module, o->entry, bytes_append, output);
   vir_status status = vir_module_run_passes(module, "pipeline", pass_options);
   if (status != VIR_OK)
     return status;

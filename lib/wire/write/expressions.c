@@ -4,6 +4,8 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 static const vir_type *static_type(const vir_type *type) {
   if (vir_is_int(type))
@@ -123,10 +125,18 @@ static void open_atomic(wire_writer *w, const vir_value *inst) {
 
 /* Ops */
 
-static _Noreturn void refuse(const wire_writer *w, const vir_value *inst) {
-  if (inst->op == VIR_OP_FOREIGN)
-    VIR_CANNOT_EXPRESS(w->kernel, inst, "what vir has not kept the meaning of: %s", inst->text);
-  VIR_CANNOT_EXPRESS(w->kernel, inst, "'%s'", vir_ops[inst->op].name);
+/* The reader keeps an extension as the text "extension KIND [HEX]". Of other foreign things it keeps too little. */
+void vir_put_extension(wire_writer *w, const vir_value *inst) {
+  static const char prefix[] = "extension ";
+  const char *hex = strrchr(inst->text, '[');
+  size_t digits = hex ? strspn(++hex, "0123456789abcdef") : 0;
+  const char *kind = strncmp(inst->text, prefix, strlen(prefix)) == 0 ? inst->text + strlen(prefix) : NULL;
+  if (!kind || !hex || hex - 2 < kind || digits % 2 || strcmp(hex + digits, "]") != 0 || inst->args.count)
+    VIR_CANNOT_EXPRESS(w->kernel, inst, "this 'foreign' op again, since vir keeps only its name: %s", inst->text);
+  vir_put_string(w, vir_copy_bytes(w->scratch, kind, (size_t)(hex - 2 - kind)));
+  vir_put_u32(w, (uint32_t)(digits / 2));
+  for (; *hex != ']'; hex += 2)
+    vir_put_u8(w, (unsigned)strtoul((char[]){hex[0], hex[1], '\0'}, NULL, 16));
 }
 
 /* As vyre's validator sees it, which looks through casts. */
@@ -139,7 +149,7 @@ static bool is_literal_zero(const wire_writer *w, const vir_value *x) {
 static void open_by_operator(wire_writer *w, const vir_value *inst) {
   bool on_bools = vir_ops[inst->op].rule == VIR_RULE_BITS && inst->type == &vir_bool;
   if (!vir_wire_operator_tag(inst->op, on_bools))
-    refuse(w, inst);
+    VIR_CANNOT_EXPRESS(w->kernel, inst, "'%s'", vir_ops[inst->op].name);
   open_operator(w, inst->op, on_bools);
   vir_put_value(w, vir_arg(inst, 0));
   if ((inst->op == VIR_OP_DIV || inst->op == VIR_OP_REM) && is_literal_zero(w, vir_arg(inst, 1)))
@@ -182,6 +192,10 @@ void vir_put_definition(wire_writer *w, const vir_value *inst) {
   case VIR_OP_LOAD:
     open_load(w, vir_slot_of(w, vir_arg(inst, 0)));
     put_operands(w, inst, 1);
+    break;
+  case VIR_OP_FOREIGN:
+    vir_open_expression(w, WIRE_OPAQUE_EXPRESSION);
+    vir_put_extension(w, inst);
     break;
   case VIR_OP_LEN:
     vir_open_expression(w, WIRE_BUFFER_LENGTH);

@@ -105,6 +105,16 @@ static void put_workgroup_barrier(wire_writer *w, const vir_value *inst) {
   vir_put_barrier(w, WIRE_SEQUENTIAL);
 }
 
+/* vyre's reference knows no inactive lanes, and reads the other lanes' variables as they are at that moment. */
+static void gather_lanes(wire_writer *w, const vir_value *inst) {
+  if (w->has_diverged && !w->is_in_varying_flow)
+    vir_put_barrier(w, WIRE_SEQUENTIAL);
+  if (w->is_in_varying_flow || w->has_returned)
+    vir_remark_at(&w->kernel->module->source, inst->loc,
+                  "vyre's reference interpreter needs all lanes of a subgroup to reach this '%s' together",
+                  vir_ops[inst->op].name);
+}
+
 /* A loop that has a barrier must have one after its last return. */
 static bool needs_last_barrier(const vir_region *body) {
   bool may_return = false;
@@ -200,10 +210,17 @@ static void put_store(wire_writer *w, const vir_value *inst) {
 
 static void put_exit(wire_writer *w, const vir_value *inst) {
   vir_open_statement(w, is_return(inst) ? WIRE_RETURN : WIRE_TRAP);
+  w->has_returned |= is_return(inst) && w->is_in_varying_flow;
   if (!is_return(inst)) {
     vir_put_value(w, vir_arg(inst, 0));
     vir_put_string(w, inst->text);
   }
+  vir_close_node(w);
+}
+
+static void put_opaque_statement(wire_writer *w, const vir_value *inst) {
+  vir_open_statement(w, WIRE_OPAQUE_STATEMENT);
+  vir_put_extension(w, inst);
   vir_close_node(w);
 }
 
@@ -225,9 +242,8 @@ static bool put_insts(wire_writer *w, const vir_region *region) {
   plan_region(w, region);
   VIR_EACH_INST(inst, region) {
     w->place = inst;
-    /* vyre's reference reads the other lanes' variables as they are, so the lanes must be in step. */
-    if (vir_op_is(inst->op, VIR_SUBGROUP) && w->has_diverged && !w->is_in_varying_flow)
-      vir_put_barrier(w, WIRE_SEQUENTIAL);
+    if (vir_op_is(inst->op, VIR_SUBGROUP))
+      gather_lanes(w, inst);
     switch (inst->op) {
     case VIR_OP_IF:
     case VIR_OP_FOR: put_control(w, inst); break;
@@ -236,6 +252,7 @@ static bool put_insts(wire_writer *w, const vir_region *region) {
     case VIR_OP_REPORT:
     case VIR_OP_TRAP:
     case VIR_OP_RETURN: put_exit(w, inst); return false;
+    case VIR_OP_FOREIGN: (inst->type == &vir_void ? put_opaque_statement : put_value_op)(w, inst); break;
     default: put_value_op(w, inst);
     }
   }
@@ -266,6 +283,7 @@ static void load_scalar(wire_writer *w, const vir_value *param, wire_slot *slot)
 void vir_put_kernel(wire_writer *w, const vir_func *kernel, vir_values arguments, const wire_value *known) {
   const vir_region *body = kernel->body->region;
   w->kernel = kernel;
+  w->has_returned = false;
   w->uses = vir_find_uses(kernel);
   w->values = VIR_SIDE_ARRAY(kernel->body, wire_value);
   for (uint32_t i = 0; i < body->params.count; i++) {

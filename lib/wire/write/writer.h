@@ -42,6 +42,7 @@ typedef struct wire_writer {
   const vir_use *uses;
   wire_value *values; /* By id. */
   bool is_in_varying_flow;
+  bool has_returned; /* Some lanes of a workgroup may have, and others not. */
   bool has_diverged; /* Lanes may have taken different numbers of steps since the last barrier. */
 } wire_writer;
 
@@ -82,6 +83,8 @@ void vir_put_definition(wire_writer *w, const vir_value *inst);
 void vir_put_disguised(wire_writer *w, const vir_value *literal);
 void vir_put_variable(wire_writer *w, const char *name);
 void vir_put_literal(wire_writer *w, const vir_type *type, uint64_t bits);
+/* What follows the tag of a `foreign` op. */
+void vir_put_extension(wire_writer *w, const vir_value *inst);
 /* With the static type of the buffer's element. */
 void vir_put_stored(wire_writer *w, const vir_value *value);
 /* The first element of a buffer. */
