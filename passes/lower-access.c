@@ -66,6 +66,10 @@ static vir_value *bounded_mask(vir_builder *b, const vir_value *inst) {
 
 static vir_value *guard_vector(vir_builder *b, const vir_value *inst) {
   vir_value *mask = vir_arg(inst, MASK);
+  if (inst->op == VIR_OP_GATHER_QUAD) {
+    vir_value *indices = vir_build_imm(b, VIR_OP_ADD, vir_arg(inst, 1), vir_arg(inst, 3)->imm);
+    return vir_build(b, VIR_OP_GATHER, VIR_VALUES(vir_arg(inst, 0), indices, mask));
+  }
   if (vir_arg(inst, 1)->type->lanes > 1 || !vir_is_const_of(mask, true))
     return vir_emit(b, proven(b, inst, bounded_mask(b, inst)));
   /* All gangs but one or two are wholly inside, which one scalar test shows. */

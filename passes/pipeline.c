@@ -42,11 +42,22 @@ static const vir_pass *const cpu_pipeline[] = {
     &vir_pass_simplify,
     &vir_pass_form_dot,
     &vir_pass_lower_dot,
+    &vir_pass_extend_signs,
     &vir_pass_dce,
     &vir_pass_hoist,
-    &vir_pass_prove_bounds,
+
+    /* The lanes and the loops in the order that suits vectors and caches. */
+    &vir_pass_vectorize_turns,
+    &vir_pass_split_rows,
+    CLEAN_UP,
+    &vir_pass_hoist,
+    &vir_pass_stream_lanes,
+    &vir_pass_preload_rows,
+    CLEAN_UP,
+    &vir_pass_hoist,
 
     /* Many lanes at once. */
+    &vir_pass_prove_bounds,
     &vir_pass_vectorize,
     CLEAN_UP,
     &vir_pass_lower_access,

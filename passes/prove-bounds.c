@@ -47,6 +47,7 @@ static bool elements_exist(vir_ranges *ranges, const vir_value *inst) {
   const vir_value *buffer = vir_arg(inst, 0);
   const vir_value *index = vir_arg(inst, 1);
   uint32_t count = inst->op == VIR_OP_VLOAD || inst->op == VIR_OP_VSTORE ? vir_arg(inst, 2)->type->lanes : 1;
+  count = inst->op == VIR_OP_GATHER_QUAD ? 4 : count;
   return vir_range_of(ranges, index).hi + count <= vir_length_range(ranges->func, buffer).lo ||
          (count == 1 && is_clamped(ranges, index, buffer)) ||
          (index->type == &vir_u32 && count <= room_from(ranges, index, buffer, REACH));

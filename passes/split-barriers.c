@@ -9,6 +9,7 @@
 #include "analysis/uniformity.h"
 #include "passes/pass.h"
 #include "passes/prune.h"
+#include "passes/slots.h"
 
 enum { MOST_RECOMPUTED = 24 }; /* Ops for one value. */
 
@@ -124,26 +125,19 @@ static vir_value *slot_of(splitter *s, const vir_value *value) {
   if (value->op == VIR_OP_PARAM)
     value = value->parent->owner->results.items[value->imm - (value->parent->owner->op == VIR_OP_FOR)];
   home *h = &s->homes[value->id];
-  if (!h->slot) {
-    vir_builder top = *s->r->b;
-    top.region = top.body->region;
-    uint32_t count = value->op == VIR_OP_GROUP_ANY ? 1 : vir_workgroup_lanes(top.func);
-    h->slot = vir_shared(&top, value->type == &vir_bool ? &vir_u32 : value->type, count);
-    h->slot->name = value->name;
-  }
+  if (!h->slot)
+    h->slot = vir_new_slot(s->r->b, value, value->op == VIR_OP_GROUP_ANY ? 1 : vir_workgroup_lanes(s->r->b->func));
   return h->slot;
 }
 
 static void save(splitter *s, const vir_value *old, vir_value *lane, vir_value *value) {
-  vir_builder *b = s->r->b;
-  vir_store(b, slot_of(s, old), lane, value->type == &vir_bool ? vir_convert(b, value, &vir_u32) : value);
+  vir_save(s->r->b, slot_of(s, old), lane, value);
 }
 
 /* A uniform value is read from the first lane's element, so that needs no open `lanes`. */
 static vir_value *restore(splitter *s, const vir_value *old) {
   vir_value *lane = is_uniform(s, old) ? vir_const_u32(s->r->b, 0) : s->lane;
-  vir_value *value = vir_load(s->r->b, slot_of(s, old), lane);
-  return old->type == &vir_bool ? vir_convert(s->r->b, value, &vir_bool) : value;
+  return vir_restore(s->r->b, slot_of(s, old), lane, old);
 }
 
 /* Makes the map right, in the open `lanes`, for the operands that come from other runs. */

@@ -53,6 +53,9 @@ typedef void (*vir_writer)(const void *bytes, size_t size, void *data);
  * is called on the thread whose call it is about. */
 VIR_API vir_context *vir_context_create(vir_diagnostic_handler handler, void *data);
 
+/* Whether compiling for a CPU makes remarks on what is vectorized, and on what stays slow. At first it does not. */
+VIR_API void vir_context_explain(vir_context *context, bool explains);
+
 /* Free all that was made from the context first. Accepts NULL. */
 VIR_API void vir_context_free(vir_context *context);
 

@@ -190,9 +190,9 @@ static void print_trap(const vir_value *inst, void *data) {
 }
 
 static void print_func(writer *w, const vir_func *func, size_t index) {
-  print(w, "    {%s, vir_aot_params%zu_%s, %zu, vir_aot_traps%zu_%s, %s, %s,\n",
+  print(w, "    {%s, vir_aot_params%zu_%s, %zu, vir_aot_traps%zu_%s, %s, %s, %s,\n",
         quoted(w, vir_format(w->arena, "the grid of '%s'", func->name)), index, w->prefix, func->params.count, index,
-        w->prefix, truth(func->kind == VIR_PROGRAM), truth(func->serial));
+        w->prefix, truth(func->kind == VIR_PROGRAM), truth(func->serial), truth(func->has_long_spans));
   print(w, "     {%u, %u, %u}, {%u, %u, %u}, %u, %u, %u},\n", vir_nominal_size(func, 0), vir_nominal_size(func, 1),
         vir_nominal_size(func, 2), func->max_grid[0], func->max_grid[1], func->max_grid[2], func->fused, func->grain,
         func->min_lanes);

@@ -37,7 +37,7 @@ typedef struct vir_aot_func {
   const vir_aot_param *params;
   uint32_t param_count;
   const vir_aot_trap *traps;
-  bool is_program, is_serial;
+  bool is_program, is_serial, has_long_spans;
   uint32_t workgroup[3], max_grid[3], fused, grain, min_lanes;
 } vir_aot_func;
 
@@ -254,8 +254,8 @@ static inline void vir_aot_unpad(const vir_aot_func *func, const vir_aot_argumen
 
 static inline void vir_aot_do_job(vir_aot_host *host, const vir_aot_func *func, vir_job *job) {
   const vir_aot_call *call = host->call;
-  uint32_t threads =
-      vir_cut_spans(job, func->grain, call->runner && call->threads && !func->is_serial ? call->threads : 1);
+  uint32_t threads = vir_cut_spans(job, func->grain, func->has_long_spans,
+                                   call->runner && call->threads && !func->is_serial ? call->threads : 1);
   if (job->task->scratch_size)
     job->scratch = (unsigned char *)vir_aot_push(host, UINT32_MAX, threads * job->task->scratch_size);
   if (host->status)

@@ -2,6 +2,7 @@
 #ifndef VIR_AOT_SPANS_H
 #define VIR_AOT_SPANS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -63,12 +64,12 @@ static inline void vir_infer_grid(uint32_t grid[3], const uint32_t workgroup[3],
 }
 
 /* Cuts the job into spans that start at multiples of `grain`. Returns the number of threads that they can keep busy. */
-static inline uint32_t vir_cut_spans(vir_job *job, uint32_t grain, uint32_t threads) {
+static inline uint32_t vir_cut_spans(vir_job *job, uint32_t grain, bool are_long, uint32_t threads) {
   uint64_t rows = (uint64_t)job->groups[1] * job->groups[2];
   job->span_length = job->groups[0];
   job->spans_per_row = 1;
   if (threads > 1) {
-    uint64_t wanted_per_row = vir_parts_needed((uint64_t)threads * VIR_SPANS_PER_THREAD, rows);
+    uint64_t wanted_per_row = vir_parts_needed((uint64_t)threads * (are_long ? 1 : VIR_SPANS_PER_THREAD), rows);
     job->span_length = (uint32_t)(vir_parts_needed(vir_parts_needed(job->groups[0], wanted_per_row), grain) * grain);
     job->spans_per_row = (uint32_t)vir_parts_needed(job->groups[0], job->span_length);
   }

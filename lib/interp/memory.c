@@ -63,11 +63,20 @@ static void load_or_store(const access *a, uint32_t lane) {
   }
 }
 
+/* An `inbounds` promises the whole quad. */
+static uint32_t index_in_quad(const access *a, uint32_t first) {
+  if (exists(a, first))
+    exists(a, first + 3);
+  return first + (uint32_t)vir_arg(a->inst, 3)->imm;
+}
+
 static void masked_access(const access *a, uint32_t lane) {
   bool contiguous = a->inst->op == VIR_OP_VLOAD || a->inst->op == VIR_OP_VSTORE;
   for (uint32_t j = 0; j < vir_arg(a->inst, 2)->type->lanes; j++) {
     uint32_t index = (uint32_t)operand(a, 1, lane, j) + (contiguous ? j : 0);
     bool on = operand(a, 2, lane, j);
+    if (a->inst->op == VIR_OP_GATHER_QUAD)
+      index = index_in_quad(a, index);
     if (vir_op_is(a->inst->op, VIR_READS))
       vir_elements(a->frame, a->inst, lane)[j] = on ? read_part(a, index, 0) : 0;
     else if (on)

@@ -78,3 +78,8 @@ vir_value *vir_store(vir_builder *b, vir_value *buffer, vir_value *index, vir_va
 vir_value *vir_trap(vir_builder *b, vir_value *address, const char *text) {
   return vir_emit(b, (vir_value){.op = VIR_OP_TRAP, .args = VIR_VALUES(address), .text = text});
 }
+
+vir_value *vir_build_divide_up(vir_builder *b, vir_value *x, uint32_t y) {
+  vir_value *whole = vir_build_imm(b, VIR_OP_DIV, x, y);
+  return vir_add(b, whole, vir_build_imm(b, VIR_OP_MIN, vir_build_imm(b, VIR_OP_REM, x, y), 1));
+}

@@ -84,6 +84,9 @@ vir_value *vir_splat(vir_builder *b, vir_value *x, uint32_t lanes);
 /* `op` of x and a constant of its type. */
 vir_value *vir_build_imm(vir_builder *b, vir_op op, vir_value *x, uint64_t bits);
 
+/* x / y, rounded up. It cannot overflow. */
+vir_value *vir_build_divide_up(vir_builder *b, vir_value *x, uint32_t y);
+
 /* Takes a lane's type and keeps the lanes. */
 vir_value *vir_join_words(vir_builder *b, vir_value *low, vir_value *high, const vir_type *lane_type);
 

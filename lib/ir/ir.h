@@ -164,7 +164,8 @@ struct vir_func {
   uint32_t fused; /* Each workgroup stands for this many of the grid along x. Ids and max_grid count those that run. */
   uint32_t grain; /* Of a task: each span starts at a multiple of it. */
   uint32_t gang;  /* The lanes that a CPU runs as one vector, or 0 to leave that to vectorize. */
-  bool serial;    /* Of a task: its spans must run one after another. */
+  bool has_long_spans; /* Of a task: it runs faster the longer its spans are. */
+  bool serial;         /* Of a task: its spans must run one after another. */
   unsigned float_mode;
 
   bool knows_shapes;         /* infer-shapes has run on it. */

@@ -54,6 +54,11 @@ void vir_copy_lanes(vir_rewriter *r, const vir_value *lanes, vir_value *from, vi
   vir_end(r->b, vir_rewrite_region(r, lanes->regions[0]));
 }
 
+void vir_copy_as_loop(vir_rewriter *r, const vir_value *lanes, vir_value *from, vir_value *to) {
+  vir_map_to(r, vir_loop_index(lanes), vir_loop_index(vir_begin_for(r->b, from, to, 1, VIR_NO_VALUES)));
+  vir_end(r->b, vir_rewrite_region(r, lanes->regions[0]));
+}
+
 void vir_rewrite_inst(vir_rewriter *r, const vir_value *inst) {
   r->b->loc = inst->loc;
   if (!r->rewrite || !r->rewrite(r, inst))

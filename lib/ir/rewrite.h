@@ -37,6 +37,8 @@ vir_value vir_remapped(const vir_rewriter *r, const vir_value *inst);
 void vir_copy_inst(vir_rewriter *r, const vir_value *inst);
 /* Copies a `lanes`, for the indices between two new values. */
 void vir_copy_lanes(vir_rewriter *r, const vir_value *lanes, vir_value *from, vir_value *to);
+/* The same, as a `for`. */
+void vir_copy_as_loop(vir_rewriter *r, const vir_value *lanes, vir_value *from, vir_value *to);
 void vir_rewrite_inst(vir_rewriter *r, const vir_value *inst);
 /* Rewrites the region's instructions at the cursor, once its parameters are mapped. Returns what it yields. */
 vir_values vir_rewrite_region(vir_rewriter *r, const vir_region *region);

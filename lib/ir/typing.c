@@ -229,6 +229,12 @@ static const vir_type *vector_access(subject s) {
   const vir_type *element = access(s, contiguous ? &vir_u32 : with_lanes(s, &vir_u32, mask));
   need(s, 0, is_primitive(need_buffer(s, 0)) && !is_vector(element) && element->bits >= 8,
        "a buffer of scalars of 8 bits or more");
+  if (s.inst->op == VIR_OP_GATHER_QUAD) {
+    const vir_value *column = vir_arg(s.inst, 3);
+    need(s, 0, element->bits == 32, "a buffer of 32-bit scalars");
+    need(s, 2, mask->lanes >= 4 && !(mask->lanes & (mask->lanes - 1)), "of 4, 8, 16 or more bools");
+    need(s, 3, vir_is_const(column) && column->type == &vir_u32 && column->imm < 4, "a literal from 0 to 3");
+  }
   return with_lanes(s, element, mask);
 }
 

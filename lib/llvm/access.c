@@ -111,6 +111,7 @@ LLVMValueRef vir_emit_access(const vir_emitter *e, const vir_value *inst) {
       return plain_access(e, inst);
     return masked_access(e, inst, inst->op == VIR_OP_VLOAD ? "llvm.masked.load" : "llvm.masked.store");
   case VIR_OP_GATHER: return masked_access(e, inst, "llvm.masked.gather");
+  case VIR_OP_GATHER_QUAD: return vir_emit_gather_quad(e, inst);
   case VIR_OP_SCATTER: return masked_access(e, inst, "llvm.masked.scatter");
   default: return atomic(e, inst);
   }

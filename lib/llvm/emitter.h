@@ -81,11 +81,14 @@ LLVMValueRef vir_emit_launch(const vir_emitter *e, const vir_value *inst);
 
 /* vector.c */
 LLVMValueRef vir_llvm_from_lanes(const vir_emitter *e, const LLVMValueRef *lanes, unsigned count);
+/* Lanes `first` and up of x and then y, which are of one length. Past their end come more of y's. */
+LLVMValueRef vir_llvm_slice(const vir_emitter *e, LLVMValueRef x, LLVMValueRef y, uint32_t first, uint32_t count);
 
 /* One for each family of ops. Each returns the op's value, if it has one. */
 LLVMValueRef vir_emit_lanewise(const vir_emitter *e, const vir_value *inst);
 LLVMValueRef vir_emit_madd(const vir_emitter *e, const vir_value *inst);
 LLVMValueRef vir_emit_vector_op(const vir_emitter *e, const vir_value *inst);
+LLVMValueRef vir_emit_gather_quad(const vir_emitter *e, const vir_value *inst);
 LLVMValueRef vir_emit_prefetch(const vir_emitter *e, const vir_value *inst);
 LLVMValueRef vir_emit_access(const vir_emitter *e, const vir_value *inst);
 

@@ -50,20 +50,11 @@ static const instruction *find_instruction(const vir_emitter *e, const vir_value
       e->unit->target->name, vir_ops[inst->op].name);
 }
 
-/* Lanes `first` and up of x and then y, which are of one length. Past their end come more of y's. */
-static LLVMValueRef slice(const vir_emitter *e, LLVMValueRef x, LLVMValueRef y, uint32_t first, uint32_t count) {
-  uint32_t last = 2 * LLVMGetVectorSize(LLVMTypeOf(x)) - 1;
-  LLVMValueRef lanes[VIR_MAX_LANES];
-  for (uint32_t i = 0; i < count; i++)
-    lanes[i] = vir_llvm_const(e, &vir_u32, VIR_MIN(first + i, last));
-  return LLVMBuildShuffleVector(e->builder, x, y, LLVMConstVector(lanes, count), "");
-}
-
-/* As slice, of x and then zeros. */
+/* As vir_llvm_slice, of x and then zeros. */
 static LLVMValueRef lanes_of(const vir_emitter *e, LLVMValueRef x, uint32_t first, uint32_t count) {
   if (first == 0 && count == LLVMGetVectorSize(LLVMTypeOf(x)))
     return x;
-  return slice(e, x, LLVMConstNull(LLVMTypeOf(x)), first, count);
+  return vir_llvm_slice(e, x, LLVMConstNull(LLVMTypeOf(x)), first, count);
 }
 
 /* `args` are a, b and c, in vectors of LEAST_LANES << size words. */
@@ -90,7 +81,7 @@ static LLVMValueRef apply(const vir_emitter *e, const instruction *i, const LLVM
   unsigned size = (unsigned)__builtin_ctz(count / LEAST_LANES);
   if (count > LEAST_LANES && (count > vir_register_lanes(e->unit->target) || !i->intrinsics[size])) {
     LLVMValueRef low = apply(e, i, args, first, count / 2);
-    return slice(e, low, apply(e, i, args, first + count / 2, count / 2), 0, count);
+    return vir_llvm_slice(e, low, apply(e, i, args, first + count / 2, count / 2), 0, count);
   }
   LLVMValueRef parts[3] = {0};
   for (unsigned k = 0; k < 3; k++)

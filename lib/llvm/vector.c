@@ -70,3 +70,11 @@ LLVMValueRef vir_emit_vector_op(const vir_emitter *e, const vir_value *inst) {
   default: return assemble(e, inst);
   }
 }
+
+LLVMValueRef vir_llvm_slice(const vir_emitter *e, LLVMValueRef x, LLVMValueRef y, uint32_t first, uint32_t count) {
+  uint32_t last = 2 * LLVMGetVectorSize(LLVMTypeOf(x)) - 1;
+  LLVMValueRef lanes[VIR_MAX_LANES];
+  for (uint32_t i = 0; i < count; i++)
+    lanes[i] = vir_llvm_const(e, &vir_u32, VIR_MIN(first + i, last));
+  return LLVMBuildShuffleVector(e->builder, x, y, LLVMConstVector(lanes, count), "");
+}

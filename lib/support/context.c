@@ -43,6 +43,11 @@ vir_context *vir_context_create(vir_diagnostic_handler handler, void *data) {
   return &made->context;
 }
 
+void vir_context_explain(vir_context *context, bool explains) {
+  if (context)
+    context->explains = explains;
+}
+
 void vir_context_free(vir_context *context) {
   if (!context)
     return;

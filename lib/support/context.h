@@ -18,6 +18,7 @@ struct vir_context {
   vir_map derived_types; /* The vectors and buffers among them, by their elements. */
   vir_spare_chunks spare;
   struct vir_guard *guard;
+  bool explains;                            /* See vir_context_explain. */
   VIR_LIST(const struct vir_pass *) passes; /* The embedder's. */
 };
 

@@ -284,6 +284,7 @@ void vir_parse_func_attributes(vir_lexer *lexer, vir_func *func) {
     GRAIN,
     GANG,
     SERIAL,
+    LONG_SPANS,
     FLOAT,
     COLUMNS,
     WEIGHT,
@@ -292,7 +293,7 @@ void vir_parse_func_attributes(vir_lexer *lexer, vir_func *func) {
     PRECISION
   };
   vir_keywords names = KEYWORDS("workgroup", "max_grid", "min_lanes", "nominal", "fused", "grain", "gang", "serial",
-                                "float", "columns", "weight", "parameters", "tabulates", "precision");
+                                "long_spans", "float", "columns", "weight", "parameters", "tabulates", "precision");
   for (unsigned seen = 0; lexer->token.kind == VIR_TOKEN_WORD;) {
     switch (take_attribute(lexer, names, &seen)) {
     case WORKGROUP: parse_extent(lexer, func->workgroup); break;
@@ -306,6 +307,7 @@ void vir_parse_func_attributes(vir_lexer *lexer, vir_func *func) {
     case GRAIN: func->grain = number_argument(lexer, UINT32_MAX); break;
     case GANG: func->gang = number_argument(lexer, UINT32_MAX); break;
     case SERIAL: func->serial = true; break;
+    case LONG_SPANS: func->has_long_spans = true; break;
     case FLOAT: func->float_mode = parse_float_mode(lexer); break;
     case COLUMNS: func->info.columns = number_argument(lexer, UINT32_MAX); break;
     case WEIGHT: func->info.weight = number_argument(lexer, VIR_NO_WEIGHT - 1); break;

@@ -329,6 +329,8 @@ static void print_func_attributes(printer *p, const vir_func *func) {
     print(p, " gang(%u)", func->gang);
   if (func->serial)
     put(p, " serial");
+  if (func->has_long_spans)
+    put(p, " long_spans");
   if (func->float_mode)
     print_float_mode(p, func->float_mode);
 }

@@ -97,7 +97,7 @@ static bool fits_table(const vir_func *func, const vir_value *value, vir_field *
   return vir_greatest_of(*field) <= (field->bias < 0 ? INT8_MAX : UINT8_MAX);
 }
 
-static bool read_field(const vir_func *func, const vir_value *value, vir_field *field) {
+bool vir_read_field(const vir_func *func, const vir_value *value, vir_field *field) {
   trace t = {0};
   if (!follow(&t, value, vir_lane_mask(value->type)) || !t.bits)
     return false;
@@ -131,7 +131,7 @@ static void find_product(const vir_value *inst, void *data) {
   bool multiplies = inst->op == VIR_OP_MUL || inst->op == VIR_OP_FMA;
   vir_product product;
   if (!multiplies || (vir_is_float(inst->type) && inst->type->bits < 32) ||
-      !read_field(s->func, vir_arg(inst, 0), &product.x) || !read_field(s->func, vir_arg(inst, 1), &product.y))
+      !vir_read_field(s->func, vir_arg(inst, 0), &product.x) || !vir_read_field(s->func, vir_arg(inst, 1), &product.y))
     return;
   vir_product *kept = VIR_NEW(&s->func->module->context->scratch, vir_product, 1);
   /* In one order, however each product is written. */

@@ -14,6 +14,9 @@ typedef struct vir_field {
 
 static inline int32_t vir_greatest_of(vir_field field) { return field.bias + (1 << field.width) - 1; }
 
+/* Whether an integer or a float is such a number, however it is computed. */
+bool vir_read_field(const vir_func *func, const vir_value *value, vir_field *field);
+
 typedef struct vir_product {
   vir_field x, y;
 } vir_product;

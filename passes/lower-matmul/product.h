@@ -114,9 +114,4 @@ static inline vir_value *vir_times_plus(vir_builder *b, vir_value *x, uint64_t f
   return vir_add(b, vir_build_imm(b, VIR_OP_MUL, x, factor), y);
 }
 
-static inline vir_value *vir_build_divide_up(vir_builder *b, vir_value *x, uint32_t y) {
-  vir_value *whole = vir_build_imm(b, VIR_OP_DIV, x, y);
-  return vir_add(b, whole, vir_build_imm(b, VIR_OP_MIN, vir_build_imm(b, VIR_OP_REM, x, y), 1));
-}
-
 #endif

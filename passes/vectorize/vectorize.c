@@ -6,11 +6,6 @@
 /* With fewer gangs than this, a second copy of the code costs more than the masks that it saves. */
 enum { FEWEST_WHOLE_GANGS = 4 };
 
-static void emit_scalar_loop(vir_rewriter *r, const vir_value *lanes, vir_value *from, vir_value *to) {
-  vir_map_to(r, vir_loop_index(lanes), vir_loop_index(vir_begin_for(r->b, from, to, 1, VIR_NO_VALUES)));
-  vir_end(r->b, vir_rewrite_region(r, lanes->regions[0]));
-}
-
 static void emit_gang_loop(vir_rewriter *r, const vir_value *lanes, vir_value *from, vir_value *to, uint32_t width,
                            bool is_whole) {
   vir_gang *gang = r->data;
@@ -19,7 +14,7 @@ static void emit_gang_loop(vir_rewriter *r, const vir_value *lanes, vir_value *f
   vir_value *first = vir_loop_index(vir_begin_for(b, from, to, width, VIR_NO_VALUES));
   vir_map_to(r, vir_loop_index(lanes), first);
   gang->width = width;
-  gang->mask = vir_splat(b, vir_const_bool(b, true), width);
+  gang->mask = vir_const(b, vir_vector_type(b->context, &vir_bool, width), true);
   if (!is_whole) {
     vir_value *left = vir_splat(b, vir_sub(b, to, first), width);
     gang->mask = vir_lt(b, vir_iota(b, left->type), left);
@@ -41,8 +36,9 @@ static void vectorize_lanes(vir_rewriter *r, const vir_value *lanes) {
   bool has_subgroups = gang->effects.of[lanes->id].flags & VIR_EFFECT_SUBGROUP;
   uint32_t width = has_subgroups ? VIR_SUBGROUP_SIZE : vir_choose_width(gang, lanes, most_lanes);
   uint32_t tail_width = has_subgroups ? width : VIR_MIN(width, vir_register_lanes(gang->target));
+  vir_explain_gang(gang, lanes, width, most_lanes);
   if (width == 1) {
-    emit_scalar_loop(r, lanes, from, to);
+    vir_copy_as_loop(r, lanes, from, to);
     return;
   }
   bool has_tail = divisor < width;
@@ -84,6 +80,7 @@ static void run(vir_func *func, const vir_target *target) {
       .is_used = is_used,
       .ready = VIR_SIDE_ARRAY(func->body, double),
   };
+  gang.quads = vir_find_quads(func, &gang.effects);
   vir_rewrite(func, vectorize, &gang);
 }
 

@@ -75,12 +75,50 @@ static void prefetch_ahead(vir_rewriter *r, const vir_value *load) {
   }
 }
 
+/* The values of the quad's loads, in order. `first` are the indices of its first element. */
+static vir_values gather_quad(vir_rewriter *r, const vir_quad *quad, vir_value *first, bool is_inside) {
+  vir_values values = {vir_new_values(r->b, VIR_QUAD).items, 0};
+  for (uint32_t i = 0; i < VIR_QUAD; i++) {
+    if (!quad->loads[i])
+      continue;
+    vir_values args =
+        VIR_VALUES(vir_mapped(r, vir_arg(quad->loads[i], 0)), first, gang_of(r)->mask, vir_const_u32(r->b, i));
+    values.items[values.count++] =
+        vir_emit(r->b, (vir_value){.op = VIR_OP_GATHER_QUAD, .args = args, .inbounds = is_inside});
+  }
+  return values;
+}
+
+/* Maps all the quad's loads. Near the end of the buffer, lower-access makes plain gathers of them. */
+static void widen_quad(vir_rewriter *r, const vir_quad *quad) {
+  vir_builder *b = r->b;
+  const vir_value *leader = quad->loads[quad->leader];
+  const vir_value *last = quad->loads[VIR_QUAD - 1];
+  vir_value *first = vir_build_imm(b, VIR_OP_SUB, wide(r, vir_arg(leader, 1)), quad->leader);
+  vir_value *fits = vir_const_bool(b, true);
+  if (!vir_is_const_of(gang_of(r)->mask, true) || !quad->loads[0]->inbounds || !last || !last->inbounds) {
+    vir_value *room = vir_build_imm(b, VIR_OP_SUB_SAT, vir_len(b, vir_mapped(r, vir_arg(leader, 0))), VIR_QUAD - 1);
+    fits = vir_reduce(b, VIR_OP_AND, vir_lt(b, first, vir_splat(b, room, gang_of(r)->width)));
+  }
+  vir_begin_if(b, fits);
+  vir_else(b, gather_quad(r, quad, first, true));
+  vir_value **values = vir_end(b, gather_quad(r, quad, first, false)).items;
+  for (uint32_t i = 0; i < VIR_QUAD; i++)
+    if (quad->loads[i])
+      vir_map_to(r, quad->loads[i], *values++);
+}
+
 static vir_value *widen_access(vir_rewriter *r, const vir_value *inst) {
   vir_value *mask = gang_of(r)->mask;
   const vir_value *index = vir_arg(inst, 1);
   bool is_store = inst->op == VIR_OP_STORE;
   if (is_uniform(r, index)) /* The last writer wins. */
     return emit_for_lane(r, inst, is_store ? highest_lane(r->b, mask_bits(r->b, mask)) : NULL);
+  const vir_quad *quad = vir_quad_of(gang_of(r), inst, gang_of(r)->width);
+  if (quad && quad->loads[quad->leader] == inst)
+    widen_quad(r, quad);
+  if (quad)
+    return vir_mapped(r, inst);
   bool contiguous = vir_is_consecutive(spread_of(r, index));
   if (contiguous && inst->op == VIR_OP_LOAD)
     prefetch_ahead(r, inst);

@@ -59,9 +59,11 @@ static cost access_cost(const estimator *e, const vir_value *inst) {
   /* Inside a loop each turn is likely to touch other cache lines, however few lanes use them. */
   if (vir_is_consecutive(e->gang->spreads[index->id]))
     return (cost){e->registers * 0.5 + (inst->parent->owner->op == VIR_OP_LANES ? 0 : 4), 8, e->registers + 1};
+  double misses = thrashes(e, inst) ? 1 : 0;
+  if (vir_quad_of(e->gang, inst, e->width))
+    return (cost){e->registers * (1.5 + 2 * misses), 12, e->registers * 7};
   bool is_native = vir_target_has(e->gang->target, is_load ? VIR_CAP_GATHER : VIR_CAP_SCATTER) &&
                    vir_arg(inst, 0)->type->element->bits >= 32;
-  double misses = thrashes(e, inst) ? 1 : 0;
   return is_native ? (cost){e->width * (1 + misses), 25, e->registers * 4} : lane_by_lane(e, 1.5 + misses);
 }
 
@@ -156,7 +158,7 @@ static cost gang_cost(estimator *e, const vir_value *lanes) {
 
 uint32_t vir_choose_width(vir_gang *gang, const vir_value *lanes, uint32_t most_lanes) {
   uint32_t register_lanes = vir_register_lanes(gang->target);
-  if (most_lanes <= 2)
+  if (most_lanes <= VIR_MOST_SCALAR_LANES)
     return 1;
   if (gang->ranges.func->gang)
     return gang->ranges.func->gang;

@@ -17,7 +17,8 @@ def start(number, *options, cache=folder):
 
 def check(number, process=None):
     process = process or start(number)
-    assert process.communicate()[0] == f"y = [{number}]\n" and process.returncode == 0
+    said = process.communicate()[0]
+    assert said.endswith(f"y = [{number}]\n") and "cannot be kept" not in said and process.returncode == 0
 
 
 for writer in [start(7) for _ in range(4)]:

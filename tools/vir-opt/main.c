@@ -22,6 +22,7 @@ static const char help[] =
     "  --passes=A,B,...      run these passes in order; 'pipeline' is all that the target needs\n"
     "  --target=T            cpu (this machine, the default), cpu:MODEL as in cpu:znver3, vulkan1.1 to\n"
     "                        vulkan1.4, or opencl; +NAME adds a capability and -NAME takes one away\n"
+    "  --remarks             tell what is vectorized for a CPU, and where and why code stays slow\n"
     "  --native-dots         make check-dot refuse a dot product that the target has no instruction for\n"
     "  --emit=FORM           vir (text, the default), wire (for vyre), llvm, asm, obj, spirv or\n"
     "                        spirv-text; the last five run the pipeline after --passes\n"
@@ -54,7 +55,7 @@ typedef struct options {
   const char *input, *output, *passes, *target, *reflection, *header, *prefix, *entry;
   bytes companion; /* The reflection or the header. */
   form form;
-  bool needs_native_dots, prints_after_all, times_passes, splits_input, verifies_diagnostics;
+  bool explains, needs_native_dots, prints_after_all, times_passes, splits_input, verifies_diagnostics;
 } options;
 
 static _Noreturn void list_passes(void) {
@@ -68,6 +69,7 @@ static options parse_options(int argc, char **argv) {
   enum {
     PASSES = 256,
     TARGET,
+    REMARKS,
     NATIVE_DOTS,
     EMIT,
     REFLECTION,
@@ -81,19 +83,28 @@ static options parse_options(int argc, char **argv) {
     VERIFY
   };
   static const struct option known[] = {
-      {"passes", required_argument, NULL, PASSES},       {"target", required_argument, NULL, TARGET},
-      {"native-dots", no_argument, NULL, NATIVE_DOTS},   {"emit", required_argument, NULL, EMIT},
-      {"list-passes", no_argument, NULL, LIST},          {"print-after-all", no_argument, NULL, PRINT_AFTER_ALL},
-      {"time-passes", no_argument, NULL, TIME},          {"split-input-file", no_argument, NULL, SPLIT},
-      {"verify-diagnostics", no_argument, NULL, VERIFY}, {"reflection", required_argument, NULL, REFLECTION},
-      {"header", required_argument, NULL, HEADER},       {"prefix", required_argument, NULL, PREFIX},
-      {"program", required_argument, NULL, PROGRAM},     TOOL_OPTIONS,
+      {"passes", required_argument, NULL, PASSES},
+      {"target", required_argument, NULL, TARGET},
+      {"remarks", no_argument, NULL, REMARKS},
+      {"native-dots", no_argument, NULL, NATIVE_DOTS},
+      {"emit", required_argument, NULL, EMIT},
+      {"list-passes", no_argument, NULL, LIST},
+      {"print-after-all", no_argument, NULL, PRINT_AFTER_ALL},
+      {"time-passes", no_argument, NULL, TIME},
+      {"split-input-file", no_argument, NULL, SPLIT},
+      {"verify-diagnostics", no_argument, NULL, VERIFY},
+      {"reflection", required_argument, NULL, REFLECTION},
+      {"header", required_argument, NULL, HEADER},
+      {"prefix", required_argument, NULL, PREFIX},
+      {"program", required_argument, NULL, PROGRAM},
+      TOOL_OPTIONS,
   };
   options o = {.output = "-", .passes = ""};
   for (int option = 0; (option = tool_next_option(argc, argv, "ho:", known, help)) != -1;) {
     switch (option) {
     case PASSES: o.passes = optarg; break;
     case TARGET: o.target = optarg; break;
+    case REMARKS: o.explains = true; break;
     case NATIVE_DOTS: o.needs_native_dots = true; break;
     case EMIT: o.form = (form)tool_choose("--emit", optarg, form_names, COUNT(form_names)); break;
     case REFLECTION: o.reflection = optarg; break;
@@ -230,6 +241,7 @@ static vir_status translate(vir_context *context, options *o, chunk input, bytes
 static bool process(options *o, chunk input, bytes *output) {
   expectations expected = o->verifies_diagnostics ? read_expectations(input) : (expectations){0};
   vir_context *context = tool_allocated(vir_context_create(match_diagnostic, &expected));
+  vir_context_explain(context, o->explains);
   vir_status status = translate(context, o, input, output);
   vir_context_free(context);
   if (status == VIR_ERROR_USAGE)

@@ -34,7 +34,7 @@ static const char help[] =
     "  --list-devices       print each Vulkan device: its target, its number and its name\n"
     "  --device=N           the Vulkan device to use; by default 0, which is a GPU if there is one\n"
     "  --target=T           use less than the machine or the device has: cpu:x86-64-v3, vulkan1.1+int8\n"
-    "  --remarks            print the compiler's remarks, such as a dot product without an instruction\n"
+    "  --remarks            tell what is vectorized, and where and why code stays slow\n"
     "  --bench=REPS         run REPS times from the same data, and print the compile time and the best run\n"
     "  --json               print only those times, as {\"compile_ms\": ..., \"run_ms\": ...}\n"
     "  -h, --help           show this text\n"
@@ -249,6 +249,7 @@ int main(int argc, char **argv) {
   tool_start();
   options o = parse_options(argc, argv);
   vir_context *context = tool_allocated(vir_context_create(print_diagnostic, &o));
+  vir_context_explain(context, o.prints_remarks);
   if (o.lists_devices)
     tool_check(vir_vulkan_list_devices(context, print_device, NULL));
   else

@@ -35,7 +35,8 @@ static void run_with_scratch(const cpu_device *cpu, vir_job *job, uint32_t threa
 static void launch(vir_device *device, void *code, const vir_launch *what) {
   const cpu_device *cpu = (cpu_device *)device;
   vir_job job = {vir_jit_find(code, what->kernel), what->arguments, what->grid, .groups = what->groups};
-  uint32_t threads = vir_cut_spans(&job, what->kernel->grain, what->kernel->serial ? 1 : cpu->options.threads);
+  uint32_t threads = vir_cut_spans(&job, what->kernel->grain, what->kernel->has_long_spans,
+                                   what->kernel->serial ? 1 : cpu->options.threads);
   if (job.task->scratch_size)
     run_with_scratch(cpu, &job, threads, &what->source->context->scratch);
   else

@@ -1,0 +1,301 @@
+/* split-rows: runs lanes that find their place by `id / n` and `id % n` as a loop over rows, with a lane for each
+ * column.
+ *
+ * Within a row the quotient is uniform and the remainder consecutive, whatever n is. And where all rows load the same
+ * operand in a loop, as in a matrix product, one lane takes its column of several rows and loads that once. Lanes may
+ * run in any order, so both are always legal without subgroup ops. */
+#include "analysis/effects.h"
+#include "analysis/slice.h"
+#include "analysis/slope.h"
+#include "passes/pass.h"
+
+enum { BLOCK = 4, LARGEST_BLOCKED_BODY = 100, EVEN_LENGTH = 32 };
+
+/* What a value inside the `lanes` differs by. */
+enum { BY_COLUMN = 1 << 0, BY_ROW = 1 << 1, BY_ANYTHING = BY_COLUMN | BY_ROW };
+
+typedef struct plan {
+  const vir_value *lanes;
+  uint32_t length; /* Of a row. */
+  bool has_access, shares_operand;
+} plan;
+
+typedef struct splitter {
+  vir_effect_table effects;
+  vir_ranges ranges;
+  plan *now;
+  /* By id */
+  plan *plans;
+  bool *is_place; /* It is some row times the length, plus the lane's column. */
+  uint8_t *differences;
+  bool has_any;
+} splitter;
+
+/* Planning */
+
+static bool is_quotient(const vir_value *inst) { return inst->op == VIR_OP_DIV || inst->op == VIR_OP_SHR; }
+
+/* The literal by which `inst` divides, in any of the forms that simplify leaves; or 0. */
+static uint64_t divisor_of(const vir_value *inst) {
+  if (inst->type != &vir_u32 || inst->args.count != 2 || !vir_is_const(vir_arg(inst, 1)))
+    return 0;
+  uint64_t literal = vir_arg(inst, 1)->imm;
+  switch (inst->op) {
+  case VIR_OP_DIV:
+  case VIR_OP_REM: return literal;
+  case VIR_OP_SHR: return UINT64_C(1) << literal % 32;
+  case VIR_OP_AND: return vir_is_power_of_two(literal + 1) && literal < UINT32_MAX ? literal + 1 : 0;
+  default: return 0;
+  }
+}
+
+/* The length is the last of the divisors that each divide the one before, as in `id % (m * n) / n`. */
+static void find_length(const vir_value *inst, void *data) {
+  splitter *s = data;
+  uint64_t divisor = divisor_of(inst);
+  s->now->has_access |= vir_op_is(inst->op, VIR_ACCESS);
+  if (divisor < 2 || !s->is_place[vir_arg(inst, 0)->id])
+    return;
+  s->is_place[inst->id] = !is_quotient(inst);
+  if (s->now->length % divisor == 0)
+    s->now->length = (uint32_t)divisor;
+}
+
+/* The rows that `inst` divides a place by, or 0 if it does no such thing. */
+static uint32_t rows_divided_by(const splitter *s, const plan *p, const vir_value *inst) {
+  uint64_t divisor = divisor_of(inst);
+  return divisor && s->is_place[vir_arg(inst, 0)->id] && divisor % p->length == 0 ? (uint32_t)(divisor / p->length) : 0;
+}
+
+/* Whether `inst` is a quotient of the id that all rows of a block agree on, such as the number of a batch. */
+static bool is_same_in_block(const splitter *s, const plan *p, const vir_value *inst) {
+  uint32_t rows = rows_divided_by(s, p, inst);
+  return rows && rows % BLOCK == 0 && is_quotient(inst) && vir_arg(inst, 0) == vir_loop_index(p->lanes);
+}
+
+static uint8_t difference_of(const splitter *s, const vir_value *inst) {
+  uint32_t rows = rows_divided_by(s, s->now, inst);
+  if (rows && is_quotient(inst))
+    return is_same_in_block(s, s->now, inst) ? 0 : BY_ROW;
+  if (rows == 1)
+    return BY_COLUMN;
+  uint8_t difference = vir_op_is(inst->op, VIR_WRITES) || inst->op == VIR_OP_WHILE ? BY_ANYTHING : 0;
+  uint32_t deciding = inst->op == VIR_OP_FOR ? 2 : inst->args.count;
+  for (uint32_t i = 0; i < deciding; i++)
+    difference |= s->differences[vir_arg(inst, i)->id];
+  return difference;
+}
+
+static void mark_all(const splitter *s, vir_values values, uint8_t difference) {
+  for (uint32_t i = 0; i < values.count; i++)
+    s->differences[values.items[i]->id] = difference;
+}
+
+/* That of an op with regions is that of its way through them. It looks only into those that a block takes together. */
+static void find_differences(splitter *s, const vir_region *region, bool is_in_loop) {
+  VIR_EACH_INST(inst, region) {
+    s->is_place[inst->id] &= rows_divided_by(s, s->now, inst) != 0;
+    uint8_t difference = s->differences[inst->id] = difference_of(s, inst);
+    s->now->shares_operand |= is_in_loop && inst->op == VIR_OP_LOAD && difference == BY_COLUMN;
+    mark_all(s, inst->results, BY_ANYTHING);
+    if (inst->op == VIR_OP_FOR) {
+      mark_all(s, vir_loop_carried(inst), BY_ANYTHING);
+      s->differences[vir_loop_index(inst)->id] = difference;
+    }
+    VIR_EACH_REGION(inner, inst)
+      find_differences(s, inner, (is_in_loop || inst->op == VIR_OP_FOR) && !(difference & BY_ROW));
+  }
+}
+
+static void plan_lanes(splitter *s, const vir_value *lanes, const vir_target *target) {
+  plan *p = s->now = &s->plans[lanes->id];
+  vir_effects effects = s->effects.of[lanes->id];
+  p->lanes = lanes;
+  s->is_place[vir_loop_index(lanes)->id] = true;
+  s->differences[vir_loop_index(lanes)->id] = BY_ANYTHING;
+  vir_walk(lanes->regions[0], find_length, s);
+  uint64_t most_lanes = vir_turns_of(&s->ranges, lanes).hi;
+  bool is_open = !(effects.flags & VIR_EFFECT_SUBGROUP) && p->has_access && p->length >= vir_register_lanes(target) &&
+                 p->length < most_lanes;
+  if (is_open)
+    find_differences(s, lanes->regions[0], false);
+  p->shares_operand &= effects.size <= LARGEST_BLOCKED_BODY && most_lanes / BLOCK >= p->length;
+  /* vectorize sees through an even length by itself. */
+  if (!is_open || (!p->shares_operand && p->length % EVEN_LENGTH == 0))
+    p->length = 0;
+  s->has_any |= p->length != 0;
+}
+
+static void plan_region(splitter *s, const vir_region *region, const vir_target *target) {
+  VIR_EACH_INST(inst, region) {
+    if (inst->op == VIR_OP_LANES) {
+      plan_lanes(s, inst, target);
+      continue;
+    }
+    VIR_EACH_REGION(inner, inst)
+      plan_region(s, inner, target);
+  }
+}
+
+/* Rewriting */
+
+/* The lane's code for one row. */
+typedef struct copy {
+  vir_rewriter r;
+  const splitter *s;
+  const plan *plan;
+  vir_value *column, *first_row; /* The second is that of the block. */
+  vir_value **rows;              /* By the id of a place. */
+} copy;
+
+static void map_place(copy *c, const vir_value *place, vir_value *row) {
+  c->rows[place->id] = row;
+  vir_map_to(&c->r, place, vir_add(c->r.b, vir_build_imm(c->r.b, VIR_OP_MUL, row, c->plan->length), c->column));
+}
+
+static bool replace_division(vir_rewriter *r, const vir_value *inst) {
+  copy *c = r->data;
+  uint32_t rows = rows_divided_by(c->s, c->plan, inst);
+  if (!rows)
+    return false;
+  vir_value *row = is_same_in_block(c->s, c->plan, inst) ? c->first_row : c->rows[vir_arg(inst, 0)->id];
+  if (is_quotient(inst))
+    vir_map_to(r, inst, vir_build_imm(r->b, VIR_OP_DIV, row, rows));
+  else
+    map_place(c, inst, vir_build_imm(r->b, VIR_OP_REM, row, rows));
+  return true;
+}
+
+/* The first `shared` of the values once, and the others for each copy in turn. */
+static vir_values gather_from(copy *copies, uint32_t count, vir_values old, uint32_t shared) {
+  uint32_t own = old.count - shared;
+  vir_values values = vir_new_values(copies->r.b, shared + count * own);
+  for (uint32_t i = 0; i < values.count; i++)
+    values.items[i] = i < shared ? vir_mapped(&copies->r, old.items[i])
+                                 : vir_mapped(&copies[(i - shared) / own].r, old.items[shared + (i - shared) % own]);
+  return values;
+}
+
+/* The inverse. */
+static void deal_to(copy *copies, uint32_t count, vir_values old, uint32_t shared, vir_values values) {
+  for (uint32_t k = 0; k < count; k++)
+    for (uint32_t i = 0; i < old.count; i++)
+      vir_map_to(&copies[k].r, old.items[i], values.items[i < shared ? i : i + k * (old.count - shared)]);
+}
+
+static vir_values interleave(copy *copies, uint32_t count, const vir_region *region);
+
+/* One `if` or `for` serves all the copies. */
+static void share_control(copy *copies, uint32_t count, const vir_value *inst) {
+  vir_builder *b = copies->r.b;
+  vir_value op = *inst;
+  op.args = gather_from(copies, count, inst->args, inst->op == VIR_OP_FOR ? 2 : 1);
+  vir_begin(b, op);
+  deal_to(copies, count, inst->regions[0]->params, inst->op == VIR_OP_FOR, b->region->params);
+  vir_values yields = interleave(copies, count, inst->regions[0]);
+  if (inst->regions[1]) {
+    vir_else(b, yields);
+    yields = interleave(copies, count, inst->regions[1]);
+  }
+  deal_to(copies, count, inst->results, 0, vir_end(b, yields));
+}
+
+/* Each op stands once for each copy. simplify then merges those that are equal. */
+static vir_values interleave(copy *copies, uint32_t count, const vir_region *region) {
+  VIR_EACH_INST(inst, region) {
+    bool is_shared = count > 1 && inst->regions[0] && !(copies->s->differences[inst->id] & BY_ROW);
+    if (is_shared)
+      share_control(copies, count, inst);
+    for (uint32_t k = 0; !is_shared && k < count; k++)
+      vir_rewrite_inst(&copies[k].r, inst);
+  }
+  return gather_from(copies, count, region->last->args, 0);
+}
+
+/* The side arrays of the copies, which serve all `lanes`. */
+typedef struct rewriting {
+  const splitter *s;
+  vir_value **maps[BLOCK], **rows[BLOCK];
+} rewriting;
+
+typedef struct input_copy {
+  const vir_rewriter *from;
+  vir_value **to;
+} input_copy;
+
+static void copy_input(const vir_value *input, void *data) {
+  const input_copy *c = data;
+  c->to[input->id] = vir_mapped(c->from, input);
+}
+
+static void emit_rows(vir_rewriter *r, const plan *p, vir_value *row, uint32_t count, vir_value *from, vir_value *to) {
+  const rewriting *w = r->data;
+  vir_value *column = vir_loop_index(vir_begin_lanes(r->b, from, to));
+  copy copies[BLOCK];
+  for (uint32_t k = 0; k < count; k++) {
+    copies[k] = (copy){{r->b, w->maps[k], replace_division, &copies[k]}, w->s, p, column, row, w->rows[k]};
+    vir_visit_inputs(p->lanes, copy_input, &(input_copy){r, w->maps[k]});
+    map_place(&copies[k], vir_loop_index(p->lanes), vir_build_imm(r->b, VIR_OP_ADD, row, k));
+  }
+  interleave(copies, count, p->lanes->regions[0]);
+  vir_end(r->b, VIR_NO_VALUES);
+}
+
+/* Runs the whole blocks. Returns their first row, and the one after their last. */
+static vir_values emit_blocks(vir_rewriter *r, const plan *p, vir_value *from, vir_value *to) {
+  vir_builder *b = r->b;
+  vir_value *first = vir_build_imm(b, VIR_OP_MUL, vir_build_divide_up(b, from, BLOCK * p->length), BLOCK);
+  vir_value *end = vir_build_imm(b, VIR_OP_MUL, vir_build_imm(b, VIR_OP_DIV, to, (uint64_t)BLOCK * p->length), BLOCK);
+  vir_value *row = vir_loop_index(vir_begin_for(b, first, end, BLOCK, VIR_NO_VALUES));
+  emit_rows(r, p, row, BLOCK, vir_const_u32(b, 0), vir_const_u32(b, p->length));
+  vir_end(b, VIR_NO_VALUES);
+  return vir_prepend(b, first, VIR_VALUES(end));
+}
+
+static bool split(vir_rewriter *r, const vir_value *inst) {
+  const plan *p = &((const rewriting *)r->data)->s->plans[inst->id];
+  vir_builder *b = r->b;
+  if (!p->length)
+    return false;
+  vir_explain(b->func, inst->loc, "the lanes run as rows of %u%s", p->length,
+              p->shares_operand ? ", four at a time, which share a load" : "");
+  vir_value *from = vir_mapped(r, vir_arg(inst, 0));
+  vir_value *to = vir_mapped(r, vir_arg(inst, 1));
+  vir_values done = p->shares_operand ? emit_blocks(r, p, from, to) : VIR_NO_VALUES;
+
+  vir_value *first = vir_build_imm(b, VIR_OP_DIV, from, p->length);
+  vir_value *row = vir_loop_index(vir_begin_for(b, first, vir_build_divide_up(b, to, p->length), 1, VIR_NO_VALUES));
+  vir_begin_if(b, done.count ? vir_or(b, vir_lt(b, row, done.items[0]), vir_le(b, done.items[1], row))
+                             : vir_const_bool(b, true));
+  vir_value *start = vir_build_imm(b, VIR_OP_MUL, row, p->length);
+  emit_rows(r, p, row, 1, vir_sub_sat(b, from, start), vir_build_imm(b, VIR_OP_MIN, vir_sub(b, to, start), p->length));
+  vir_end(b, VIR_NO_VALUES);
+  vir_end(b, VIR_NO_VALUES);
+  return true;
+}
+
+static void run(vir_func *func, const vir_target *target) {
+  if (func->gang)
+    return;
+  splitter s = {.effects = vir_analyze_effects(func),
+                .ranges = vir_analyze_ranges(func, NULL, NULL),
+                .plans = VIR_SIDE_ARRAY(func->body, plan),
+                .is_place = VIR_SIDE_ARRAY(func->body, bool),
+                .differences = VIR_SIDE_ARRAY(func->body, uint8_t)};
+  plan_region(&s, func->body->region, target);
+  if (!s.has_any)
+    return;
+  rewriting w = {.s = &s};
+  for (int k = 0; k < BLOCK; k++) {
+    w.maps[k] = VIR_SIDE_ARRAY(func->body, vir_value *);
+    w.rows[k] = VIR_SIDE_ARRAY(func->body, vir_value *);
+  }
+  vir_rewrite(func, split, &w);
+}
+
+const vir_pass vir_pass_split_rows = {
+    .name = "split-rows",
+    .summary = "Runs lanes that divide their id as rows and columns, and several rows together where they share a load",
+    .kinds = VIR_ON_TASKS,
+    .run = run,
+};
