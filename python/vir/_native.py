@@ -105,21 +105,38 @@ def _when_gone(owner: object, function: Callable[[Any], None], argument: object)
 
 
 class Context:
-    """A vir_context, with the lock that keeps it to one thread at a time."""
+    """A vir_context, with the locks that keep it to one thread at a time, or to any number in vir_run."""
 
     def __init__(self) -> None:
         self.pointer = lib.vir_context_create(_HANDLER, ffi.NULL)
         if not self.pointer:
             raise MemoryError
-        self._lock = threading.Lock()
+        self._lock = threading.Lock()  # Those in vir_run hold it together.
+        self._queue = threading.Lock()  # Keeps more from joining them while another call waits.
+        self._counting = threading.Lock()
+        self._runs = 0
         self._garbage: deque[Callable[[], object]] = deque()
         _when_gone(self, lib.vir_context_free, self.pointer)
 
     def call(self, function: Callable[..., int], *arguments: object) -> None:
         try:
-            with self._lock:
+            with self._queue, self._lock:
                 check(function(*arguments))
         finally:
+            self._collect()
+
+    def run(self, *arguments: object) -> None:
+        with self._queue, self._counting:
+            if not self._runs:
+                self._lock.acquire()
+            self._runs += 1
+        try:
+            check(lib.vir_run(*arguments))
+        finally:
+            with self._counting:
+                self._runs -= 1
+                if not self._runs:
+                    self._lock.release()
             self._collect()
 
     def make(self, kind: str, function: Callable[..., int], *arguments: object) -> Pointer:

@@ -3,18 +3,20 @@
 import functools
 import math
 import operator
+import os
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ._native import Context, Pointer, ffi, lib, options
+from ._native import Context, Pointer, ffi, lib, options, to_c
 
 
 class Device:
     """Where kernels run. By default a CPU has a thread for each core; `index` picks among Vulkan's devices.
 
-    `target` may take capabilities away, as in "cpu-avx512vnni" or "vulkan1.1".
+    `target` may take capabilities away, as in "cpu-avx512vnni" or "vulkan1.1". `cache` is a folder in which a CPU keeps
+    machine code for later processes.
     """
 
     def __init__(
@@ -24,11 +26,12 @@ class Device:
         threads: int = 0,
         index: int = 0,
         target: str | None = None,
+        cache: str | os.PathLike[str] | None = None,
     ) -> None:
         context = self._context = Context()
-        parsed = context.target(target)
+        parsed, folder = context.target(target), to_c(None if cache is None else os.fspath(cache))
         openers = {
-            "cpu": (lib.vir_device_open_cpu, options("vir_cpu_options", target=parsed, threads=threads)),
+            "cpu": (lib.vir_device_open_cpu, options("vir_cpu_options", target=parsed, threads=threads, cache=folder)),
             "vulkan": (lib.vir_device_open_vulkan, options("vir_vulkan_options", target=parsed, index=index)),
             "interp": (lib.vir_device_open_interpreter,),
         }

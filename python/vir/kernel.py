@@ -39,7 +39,7 @@ class Kernel:
         default there is a lane for each element of the longest result.
         """
         arguments = Arguments(self.device, self.parameters, ordered, named)
-        self.device._context.call(lib.vir_run, self._pointer, arguments.pointer, len(self.parameters), _grid(grid))
+        self.device._context.run(self._pointer, arguments.pointer, len(self.parameters), _grid(grid))
         pairs = zip(self.parameters, arguments.values, strict=True)
         results = tuple(value for parameter, value in pairs if parameter.role in ("out", "inout"))
         return results[0] if len(results) == 1 else results

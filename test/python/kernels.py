@@ -2,7 +2,9 @@
 """Kernels run on NumPy's own memory, and on arrays that stay on a device."""
 
 import gc
+import tempfile
 import threading
+from pathlib import Path
 
 import ml_dtypes
 import numpy as np
@@ -43,15 +45,18 @@ wire = vir.Kernel((ROOT / "examples/histogram.vir0").read_bytes())
 data = np.arange(wire.parameters[0].count, dtype=np.uint32) % 256
 assert (wire(data, counts) == len(data) // 256).all()
 
-# The kernel ends only once another thread has run, for which it must have let go of the GIL.
-waiter = vir.Kernel("""kernel @wait(%flags: inout u32[2]) { %was = atomic_swap %flags[0], 1
-  while true { %flag = atomic.add %flags[1], 0  %goes_on = eq %flag, 0  yield %goes_on } }""")
-flags = np.zeros(2, np.uint32)
-thread = threading.Thread(target=waiter, args=[flags], kwargs={"grid": 1})
+# Each run ends only once the other has started, so neither may hold the GIL or the device.
+meet = vir.Kernel("""kernel @meet(%flags: inout u32[1]) { %was = atomic.add %flags[0], 1
+  while true { %count = atomic.add %flags[0], 0  %goes_on = lt %count, 2  yield %goes_on } }""")
+flags = np.zeros(1, np.uint32)
+thread = threading.Thread(target=meet, args=[flags], kwargs={"grid": 1})
 thread.start()
-while thread.is_alive():
-    flags[1] = flags[0]
-assert flags.tolist() == [1, 1]
+assert meet(flags, grid=1) == 2
+thread.join()
+
+with tempfile.TemporaryDirectory() as folder:
+    vir.Kernel(ROOT / "examples/saxpy.vir", device=vir.Device(cache=Path(folder)))
+    assert len(list(Path(folder).iterdir())) == 1
 
 module = vir.Module("kernel @k(%y: out u32[1]) { %x = add 1, 2  store %y[0], %x }")
 assert "add" in str(module) and "add" not in str(module.run_passes("simplify,dce"))
