@@ -1,4 +1,4 @@
-/* Picks the items of a block from its values, by a rounding rule that follows from the declaration. There is no search.
+/* Picks the items of a block from its values, by a rounding rule that follows from the declaration.
  *
  * The offsets come first, then the scales, then the zero points, and last the codes. Each item gets what the extremes
  * of the values that it serves ask for, given those before it, and that is rounded to what its field can hold. */
@@ -27,7 +27,7 @@ static uint32_t mask_of(const vir_field *field) { return UINT32_MAX >> (32 - fie
 /* Rounding to what a factor can hold */
 
 static uint32_t clamped_bits(const vir_field *field, double whole) {
-  double least = field->is_signed ? -(double)(mask_of(field) / 2) - 1 : 0;
+  double least = field->is_signed ? -(double)(UINT32_C(1) << (field->width - 1)) : 0;
   double most = least + mask_of(field);
   return (uint32_t)(int64_t)(whole > least ? VIR_MIN(whole, most) : least) & mask_of(field);
 }
@@ -90,6 +90,17 @@ static float peak_of(const float *values, uint32_t count) {
   for (uint32_t i = 1; i < count; i++)
     peak = fabsf(values[i]) > fabsf(peak) ? values[i] : peak;
   return peak;
+}
+
+/* `x` is a value less its offset. */
+static uint32_t nearest_code(const quantizer *q, float x, float scale, float zero) {
+  const vir_factor *code = &q->format->code;
+  if (!is_integer(code))
+    return search(q->levels, mask_of(code->field) + 1, scale, x + scale * zero);
+  x *= scale == 0 ? 0 : 1 / scale;
+  if (q->format->fit == VIR_FIT_MAGNITUDE && code->zero == floorf(code->zero))
+    return clamped_bits(code->field, roundf(x) + code->zero);
+  return clamped_bits(code->field, floorf(x + (code->zero + zero + 0.5F)));
 }
 
 /* Storing a scale or an offset */
@@ -184,9 +195,28 @@ static float scale_for_peak(const quantizer *q, uint32_t first, uint32_t count) 
     float multiplier = vir_multiplier_of(finest(&format->scale));
     return multiplier * exp2f(floorf(log2f(fabsf(peak))) - floorf(log2f(fabsf(extreme * multiplier))));
   }
-  if (format->fit == VIR_FIT_PEAK && q->scale_has_sign)
+  if (format->fit != VIR_FIT_MAGNITUDE && q->scale_has_sign)
     return peak / extreme;
   return fabsf(peak) / (q->lowest < 0 && q->highest > 0 ? fminf(q->highest, -q->lowest) : fabsf(extreme));
+}
+
+/* Rounds the codes, and then takes the scale that suits those best. Neither step can make the error greater. */
+static float scale_for_squares(const quantizer *q, uint32_t first, uint32_t count) {
+  enum { MOST_ROUNDS = 16 };
+  float scale = scale_for_peak(q, first, count);
+  for (int round = 0; round < MOST_ROUNDS; round++) {
+    double products = 0;
+    double squares = 0;
+    for (uint32_t i = first; i < first + count; i++) {
+      double level = q->levels[nearest_code(q, q->values[i], scale, 0)];
+      products += level * q->values[i];
+      squares += level * level;
+    }
+    if (squares == 0 || (float)(products / squares) == scale)
+      break;
+    scale = (float)(products / squares);
+  }
+  return scale;
 }
 
 /* It puts the middle of the range at the middle of the levels. */
@@ -198,31 +228,23 @@ static float zero_for_range(const quantizer *q, uint32_t first, uint32_t count) 
   return (q->lowest + q->highest - steps.least - steps.most) / 2;
 }
 
-static uint32_t nearest_code(const quantizer *q, uint32_t i) {
-  const vir_factor *code = &q->format->code;
-  float scale = q->terms.scales[i];
-  float zero = q->terms.zeros[i];
-  float x = q->values[i] - q->terms.offsets[i];
-  if (!is_integer(code))
-    return search(q->levels, mask_of(code->field) + 1, scale, x + scale * zero);
-  x *= scale == 0 ? 0 : 1 / scale;
-  if (q->format->fit == VIR_FIT_MAGNITUDE && code->zero == floorf(code->zero))
-    return clamped_bits(code->field, roundf(x) + code->zero);
-  return clamped_bits(code->field, floorf(x + (code->zero + zero + 0.5F)));
-}
-
 static void quantize_block(quantizer *q) {
+  static const rule scale_rules[] = {[VIR_FIT_MAGNITUDE] = scale_for_peak,
+                                     [VIR_FIT_PEAK] = scale_for_peak,
+                                     [VIR_FIT_SQUARES] = scale_for_squares,
+                                     [VIR_FIT_RANGE] = scale_for_range};
   const vir_block_format *format = q->format;
   if (format->offset.count)
     fit_product(q, &format->offset, offset_for_range, q->terms.offsets);
   for (uint32_t i = 0; format->subtracts_offset && i < format->values; i++)
     q->terms.offsets[i] = -q->terms.offsets[i];
   if (format->scale.count)
-    fit_product(q, &format->scale, format->fit == VIR_FIT_RANGE ? scale_for_range : scale_for_peak, q->terms.scales);
+    fit_product(q, &format->scale, scale_rules[format->fit], q->terms.scales);
   if (format->code.zero_field)
     fit_product(q, &(vir_product){{{.field = format->code.zero_field}}, 1}, zero_for_range, q->terms.zeros);
   for (uint32_t i = 0; i < format->values; i++)
-    vir_items_of(&q->items, format, format->code.field)[i] = nearest_code(q, i);
+    vir_items_of(&q->items, format, format->code.field)[i] =
+        nearest_code(q, q->values[i] - q->terms.offsets[i], q->terms.scales[i], q->terms.zeros[i]);
 }
 
 static void need_rule(vir_context *context, const vir_block_format *format) {

@@ -65,7 +65,7 @@ typedef struct vir_plane {
 } vir_plane;
 
 /* How the scale of a run of values is picked. */
-typedef enum vir_fit { VIR_FIT_MAGNITUDE, VIR_FIT_PEAK, VIR_FIT_RANGE } vir_fit;
+typedef enum vir_fit { VIR_FIT_MAGNITUDE, VIR_FIT_PEAK, VIR_FIT_SQUARES, VIR_FIT_RANGE } vir_fit;
 
 /* value = scale * code + offset, or - offset, each step in f32. */
 typedef struct vir_block_format {

@@ -19,7 +19,11 @@ static uint32_t take_count(vir_format_parser *p, uint32_t limit) {
 static void parse_sizes(vir_format_parser *p) {
   vir_block_format *format = p->format;
   vir_expect(p->lexer, "(");
-  format->values = take_count(p, VIR_MAX_BLOCK_VALUES);
+  vir_loc start = p->lexer->token.loc;
+  format->values = take_count(p, UINT32_MAX);
+  if (format->values > VIR_MAX_BLOCK_VALUES)
+    FAIL(p, start, "a block has at most %d values\nnote: apply a scale for a whole row in the kernel, after the matmul",
+         VIR_MAX_BLOCK_VALUES);
   vir_expect(p->lexer, "values");
   if (vir_accept(p->lexer, ")"))
     return;
@@ -131,7 +135,8 @@ typedef struct settings {
 } settings;
 
 static void parse_line(vir_format_parser *p, settings *s) {
-  static const char *const fits[] = {[VIR_FIT_MAGNITUDE] = "magnitude", [VIR_FIT_PEAK] = "peak"};
+  static const char *const fits[] = {
+      [VIR_FIT_MAGNITUDE] = "magnitude", [VIR_FIT_PEAK] = "peak", [VIR_FIT_SQUARES] = "squares"};
   bool is_value = vir_next_is(p->lexer, "value");
   bool is_fit = vir_next_is(p->lexer, "fit");
   vir_token name = vir_take_kind(p->lexer, VIR_TOKEN_WORD, "a name, or '}'");
@@ -181,6 +186,8 @@ static const vir_type *parse_format(vir_lexer *lexer) {
     if (s.fit)
       FAIL(&p, s.fit, "a format with an offset or a zero point fits the range, so it takes no 'fit'");
     format->fit = VIR_FIT_RANGE;
+  } else if (!s.fit && format->code.field->width == 1) {
+    format->fit = VIR_FIT_SQUARES; /* By its extremes, the error would be greater than the values. */
   }
   if (!format->plane_count)
     format->size = format->planes[format->plane_count++].size = vir_divide_up((uint32_t)p.end, 8);

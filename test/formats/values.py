@@ -44,6 +44,9 @@ for file in FORMATS.glob("*.vir"):
 
 for text, most in [
     ("format(48 values) { d = f16  q = u3 (48)  value = d * (q - 4)  fit = peak }", 0.19),
+    ("format(48 values) { d = f16  q = u3 (48)  value = d * (q - 4)  fit = squares }", 0.18),
+    ("format(100 values) { d = f16  q = u1 (100)  value = d * (q - 0.5) }", 0.61),
+    ("format(100 values) { t = table(-1, 0, 1, 0)  d = f16  q = u2 (100)  value = d * t[q]  fit = squares }", 0.45),
     ("format(48 values) { d = bf16  q = u3 (48)  value = d * (q - 3.5) }", 0.21),
     ("format(128 values) { d = f16  z = u5  q = u5 (128)  value = d * (q - z) }", 0.052),
     ("format(128 values) { d = f8e4m3  z = u4  q = u4 (128)  value = d * (q - z - 1) / 64 }", 0.11),
