@@ -1,4 +1,4 @@
-/* A CPU's kernel before a matmul: it checks the operands, and makes the records of the activations. */
+/* A CPU's kernel before a matmul: it makes the records of the activations. */
 #include "passes/lower-matmul/cpu.h"
 
 /* Those past the last column are zeros. */
@@ -51,10 +51,6 @@ void vir_build_records(vir_builder *b, const vir_product_plan *plan, vir_values 
                        vir_value *records) {
   vir_value *group = vir_build_axis(b, VIR_OP_GLOBAL_ID, 0);
   vir_value *item = vir_build_axis(b, VIR_OP_GLOBAL_ID, 1);
-  vir_begin_if(b, vir_build_imm(b, VIR_OP_EQ, vir_or(b, group, item), 0));
-  vir_check_operands(b, VIR_OP_TRAP, plan->packing, operands);
-  vir_end(b, VIR_NO_VALUES);
-
   vir_value *spans = vir_build_divide_up(b, operands.items[VIR_MATMUL_COLUMNS], plan->packing->span);
   vir_value *groups = vir_build_imm(b, VIR_OP_MUL, spans, plan->groups);
   vir_begin_if(b, vir_lt(b, group, groups));

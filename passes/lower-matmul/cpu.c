@@ -7,6 +7,7 @@ enum {
   SPARE_REGISTERS = 6,   /* For weights, activations and constants. */
   MOST_WIDTH = 13,
   RECORD_LANES = 64,
+  MOST_SHARERS = 8, /* The matmuls whose records a later one looks at. */
 };
 
 static vir_dot_way choose_way(const vir_target *target) {
@@ -15,9 +16,34 @@ static vir_dot_way choose_way(const vir_target *target) {
   return vir_target_has(target, VIR_CAP_PMADD) ? VIR_DOT_PAIRS : VIR_DOT_SIGNED;
 }
 
+/* The first matmul that has the same records as this one. */
+static size_t owner_of_records(const vir_lowering *l, size_t index) {
+  const vir_value *own = l->matmuls.items[index];
+  for (size_t i = 0; i < VIR_MIN(index, MOST_SHARERS); i++) {
+    const vir_value *other = l->matmuls.items[i];
+    if (vir_matmul_format(other) == vir_matmul_format(own) && other->imm == own->imm &&
+        vir_arg(other, VIR_MATMUL_ACTIVATIONS) == vir_arg(own, VIR_MATMUL_ACTIVATIONS) &&
+        vir_arg(other, VIR_MATMUL_COLUMNS) == vir_arg(own, VIR_MATMUL_COLUMNS))
+      return i;
+  }
+  return index;
+}
+
+/* Its first lane checks the operands of all the matmuls that it serves. */
 static vir_preparer make_preparer(const vir_lowering *l, const vir_product_plan *plan, size_t index) {
+  if (owner_of_records(l, index) != index)
+    return (vir_preparer){.columns = 1};
   vir_builder b;
   vir_rewriter r = vir_begin_preparer(&b, l, "activations", index, RECORD_LANES);
+  vir_value *ids = vir_or(&b, vir_build_axis(&b, VIR_OP_GLOBAL_ID, 0), vir_build_axis(&b, VIR_OP_GLOBAL_ID, 1));
+  vir_begin_if(&b, vir_build_imm(&b, VIR_OP_EQ, ids, 0));
+  for (size_t i = index; i < l->matmuls.count; i++) {
+    b.loc = l->matmuls.items[i]->loc;
+    if (owner_of_records(l, i) == index)
+      vir_check_operands(&b, VIR_OP_TRAP, plan->packing, vir_mapped_all(&r, l->matmuls.items[i]->args));
+  }
+  vir_end(&b, VIR_NO_VALUES);
+  b.loc = plan->matmul->loc;
   vir_build_records(&b, plan, vir_mapped_all(&r, plan->matmul->args), vir_width_param(&b, l),
                     vir_records_param(&b, l, index));
   vir_end_body(&b, VIR_NO_VALUES);
@@ -35,7 +61,7 @@ static vir_product_inputs inputs_of(const vir_rewriter *r, const vir_lowering *l
   vir_values operands = vir_mapped_all(r, plans[index].matmul->args);
   return (vir_product_inputs){&plans[index],
                               operands.items[VIR_MATMUL_WEIGHTS],
-                              vir_records_param(r->b, l, index),
+                              vir_records_param(r->b, l, owner_of_records(l, index)),
                               operands.items[VIR_MATMUL_COLUMNS],
                               vir_build_axis(r->b, VIR_OP_GROUP_ID, 0),
                               row};

@@ -37,6 +37,8 @@ static void launch_preparers(vir_rewriter *r, const vir_lowering *l, const vir_m
     extras[1 + i] = allocate_records(b, preparer->record, groups.items[i], items);
   }
   for (uint32_t i = 0; i < groups.count; i++) {
+    if (!method->preparers[i].kernel)
+      continue;
     vir_value *count = vir_build_divide_up(b, groups.items[i], method->preparers[i].takes);
     launch(b, method->preparers[i].kernel, args, vir_build_imm(b, VIR_OP_MAX, count, 1), batch);
   }

@@ -6,7 +6,7 @@
 
 /* A kernel that makes the records of one matmul, in a temporary. Along y it has a workgroup for each item. */
 typedef struct vir_preparer {
-  vir_func *kernel;
+  vir_func *kernel;         /* NULL if the matmul takes the records of another. */
   uint32_t columns, groups; /* A row is filled up to a multiple of these columns, which are so many groups. */
   uint32_t record;          /* Words. */
   uint32_t takes;           /* The groups of one workgroup. */
