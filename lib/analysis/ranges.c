@@ -51,6 +51,14 @@ static vir_range id_range(const vir_func *func, const vir_value *inst) {
   }
 }
 
+/* Of a `udot` of any word with a literal one. */
+static vir_range dot_range(uint64_t weights) {
+  uint64_t sum = 0;
+  for (; weights; weights >>= 8)
+    sum += weights & UINT8_MAX;
+  return (vir_range){0, UINT8_MAX * sum, 0};
+}
+
 static vir_range refine(vir_ranges *r, const vir_value *value, unsigned reach);
 
 static vir_range compute(vir_ranges *r, const vir_value *inst, unsigned reach) {
@@ -61,6 +69,9 @@ static vir_range compute(vir_ranges *r, const vir_value *inst, unsigned reach) {
     return vir_length_range(r->func, vir_arg(inst, 0));
   if (inst->op == VIR_OP_SPLAT)
     return refine(r, vir_arg(inst, 0), reach);
+  if (inst->op == VIR_OP_UDOT && inst->type == &vir_u32 && vir_arg(inst, 1)->type == &vir_u32 &&
+      vir_is_const(vir_arg(inst, 1)))
+    return dot_range(vir_arg(inst, 1)->imm);
   if (inst->op == VIR_OP_IOTA)
     return vir_meet_ranges(full, (vir_range){0, inst->type->lanes - 1, 0});
   if (vir_ops[inst->op].rule == VIR_RULE_INDEX && r->func->kind != VIR_FUNC)

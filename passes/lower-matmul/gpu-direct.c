@@ -1,7 +1,7 @@
 /* A GPU's kernel for a few items, whose time is that of reading the weights. It is the only dispatch.
  *
- * Several lanes *slice* each row. In a *turn* each starts the loads of some slabs; while those are under way, the
- * workgroup makes the records of these columns in shared memory. A spare workgroup checks the operands. */
+ * Several lanes *slice* each row. In a *turn* the workgroup makes the records of some columns in shared memory, and
+ * each lane multiplies a few slabs with them. A spare workgroup checks the operands. */
 #include "passes/lower-matmul/gpu.h"
 
 enum {
@@ -89,25 +89,56 @@ static vir_value *slab_in_turn(const direct *d, uint32_t own) {
   return vir_build_imm(d->b, VIR_OP_ADD, d->slice, (uint64_t)own * d->slices);
 }
 
-/* Loads return in order, so the activations, which are needed first and are in the cache, are asked for first. */
-static void build_turn(const direct *d, product *p, vir_value *turn, vir_values sums) {
+static vir_value *group_in_turn(const direct *d, const product *p, uint32_t own) {
+  uint32_t groups = vir_groups_in_slab(&p->plan);
+  return vir_times_plus(d->b, slab_in_turn(d, own / groups), groups, vir_const_u32(d->b, own % groups));
+}
+
+static vir_span_reader fetch_slab(const direct *d, const product *p, vir_value *turn, uint32_t own) {
+  vir_value *slab = vir_times_plus(d->b, turn, (uint64_t)p->slabs * d->slices, slab_in_turn(d, own));
+  return vir_fetch_slab(d->b, &p->plan, p->operands, p->levels, d->row, slab);
+}
+
+/* Multiplies `count` of the lane's groups, unless they are past the last column. A driver schedules nothing across the
+ * branch: so it unpacks nothing before the barrier, where one lane's wait would hold up all. */
+static vir_values multiply_groups(const direct *d, product *p, vir_value *turn, const vir_span_reader *readers,
+                                  uint32_t first, uint32_t count, vir_values before) {
+  vir_builder *b = d->b;
+  uint32_t groups = vir_groups_in_slab(&p->plan);
+  vir_value *group = vir_times_plus(b, turn, p->groups, group_in_turn(d, p, first));
+  vir_value *column = vir_build_imm(b, VIR_OP_MUL, group, p->plan.product.packing->group);
+  vir_begin_if(b, vir_lt(b, column, p->operands.items[VIR_MATMUL_COLUMNS]));
+  vir_values sums = vir_copy_values(b, before);
+  for (uint32_t i = first; i < first + count; i++) {
+    p->group = group_in_turn(d, p, i);
+    vir_multiply_group(&p->source, &p->plan.product, vir_unpack_group(&readers[i / groups], i % groups), sums);
+  }
+  vir_else(b, sums);
+  return vir_end(b, before);
+}
+
+/* Loads return in order. A few weights keep the memory busy while the records are made; more would hold up the
+ * activations of other lanes. */
+static vir_values build_turn(const direct *d, product *p, vir_value *turn, vir_values sums) {
   vir_builder *b = d->b;
   uint32_t rounds = vir_divide_up(jobs_of(d, p), d->rows * d->slices);
   vir_values *activations = VIR_NEW(&b->context->scratch, vir_values, rounds);
   vir_span_reader *readers = VIR_NEW(&b->context->scratch, vir_span_reader, p->slabs);
+  uint32_t early = p->slabs / 4;
   for (uint32_t i = 0; i < rounds; i++)
     activations[i] = load_activations(d, p, turn, job_in_round(d, i));
-  for (uint32_t i = 0; i < p->slabs; i++)
-    readers[i] = vir_fetch_slab(b, &p->plan, p->operands, p->levels, d->row,
-                                vir_times_plus(b, turn, (uint64_t)p->slabs * d->slices, slab_in_turn(d, i)));
+  for (uint32_t i = 0; i < early; i++)
+    readers[i] = fetch_slab(d, p, turn, i);
   for (uint32_t i = 0; i < rounds; i++)
     share_record(d, p, job_in_round(d, i), activations[i]);
+  for (uint32_t i = early; i < p->slabs; i++)
+    readers[i] = fetch_slab(d, p, turn, i);
   vir_build(b, VIR_OP_BARRIER, VIR_NO_VALUES);
-  uint32_t groups = vir_groups_in_slab(&p->plan);
-  for (uint32_t i = 0; i < p->slabs * groups; i++) {
-    p->group = vir_times_plus(b, slab_in_turn(d, i / groups), groups, vir_const_u32(b, i % groups));
-    vir_multiply_group(&p->source, &p->plan.product, vir_unpack_group(&readers[i / groups], i % groups), sums);
-  }
+  uint32_t groups = p->groups / d->slices;
+  uint32_t at_once = p->levels ? 1 : groups; /* Many lookups at once would take too many registers. */
+  for (uint32_t i = 0; i < groups; i += at_once)
+    sums = multiply_groups(d, p, turn, readers, i, at_once, sums);
+  return sums;
 }
 
 /* Leaves in shared memory each slice's sum for each item and row. */
@@ -122,12 +153,10 @@ static void build_product(const direct *d, product *p) {
     sums.items[item] = vir_const(b, &vir_f32, 0);
   vir_begin_if_weights(b, &p->plan, p->operands.items[VIR_MATMUL_WEIGHTS]);
   vir_value *loop = vir_begin_for(b, vir_const_u32(b, 0), turns, 1, sums);
-  sums = vir_copy_values(b, vir_loop_carried(loop));
   vir_begin_if(b, vir_build_imm(b, VIR_OP_GT, vir_loop_index(loop), 0));
   vir_build(b, VIR_OP_BARRIER, VIR_NO_VALUES);
   vir_end(b, VIR_NO_VALUES);
-  build_turn(d, p, vir_loop_index(loop), sums);
-  sums = vir_end(b, sums);
+  sums = vir_end(b, build_turn(d, p, vir_loop_index(loop), vir_loop_carried(loop)));
   for (uint32_t item = 0; item < d->items; item++)
     vir_store(b, p->partial_sums, job_in_round(d, item), sums.items[item]);
   vir_end(b, VIR_NO_VALUES);

@@ -129,8 +129,6 @@ vir_span_reader vir_fetch_slab(vir_builder *b, const vir_gpu_plan *plan, vir_val
                             .slab = slabs == 1 ? NULL : vir_build_imm(b, VIR_OP_REM, slab, slabs),
                             .slab_length = plan->slab,
                             .levels = levels};
-  /* Of this only the loads stay, which simplify shares with the unpacking that counts. */
-  for (uint32_t group = 0; group < vir_groups_in_slab(plan); group++)
-    vir_unpack_group(&reader, group);
+  vir_load_slab(&reader);
   return reader;
 }

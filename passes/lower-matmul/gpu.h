@@ -19,6 +19,13 @@ static inline uint32_t vir_groups_in_slab(const vir_gpu_plan *plan) {
 }
 static inline bool vir_has_bytes(const vir_gpu_plan *plan) { return plan->product.way != VIR_DOT_FLOATS; }
 
+/* Shared memory of which the kernel writes each element before it reads it. */
+static inline vir_value *vir_workspace(vir_builder *b, const vir_type *element, uint32_t count) {
+  vir_value *shared = vir_shared(b, element, count);
+  shared->imm = true;
+  return shared;
+}
+
 /* gpu.c */
 
 /* It multiplies bytes, or with `slowdot` floats, or else cooperative matrices if `has_matrices`. Its vectors have at
@@ -29,6 +36,8 @@ void vir_grow_slab(vir_gpu_plan *plan, uint32_t most);
 /* At most `most`, and a power of two. */
 uint32_t vir_gpu_lanes(const vir_target *target, uint32_t most);
 
+/* Opens a region in which the lanes share out `count` jobs, and gives the job. */
+vir_value *vir_begin_jobs(vir_builder *b, uint32_t count);
 /* `x` of the lane of the subgroup that differs from this one in `bit`. */
 vir_value *vir_swap_across(vir_builder *b, vir_value *x, uint32_t bit);
 /* Stores `words` as `count` vectors from `first` on, filled up with zeros. */
@@ -42,6 +51,14 @@ void vir_begin_if_weights(vir_builder *b, const vir_gpu_plan *plan, vir_value *w
  * end, where the activations are zeros, its last slab is read again. `levels` is from vir_share_levels. */
 vir_span_reader vir_fetch_slab(vir_builder *b, const vir_gpu_plan *plan, vir_values operands, vir_value *levels,
                                vir_value *row, vir_value *slab);
+
+/* gpu-levels.c */
+
+/* A table in shared memory through which the codes are looked up, or NULL if they are linear. The workgroup fills it,
+ * so a barrier must follow. */
+vir_value *vir_share_levels(vir_builder *b, const vir_product_plan *plan);
+/* Its words. */
+uint32_t vir_shared_levels(const vir_product_plan *plan);
 
 /* gpu-records.c */
 

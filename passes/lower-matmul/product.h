@@ -57,11 +57,8 @@ typedef struct vir_span_reader {
   vir_value *levels; /* From vir_share_levels. */
 } vir_span_reader;
 
-/* A table in shared memory through which a GPU looks up the codes, or NULL if they are linear. The workgroup fills it,
- * so a barrier must follow. */
-vir_value *vir_share_levels(vir_builder *b, const vir_product_plan *plan);
-/* Its words. */
-uint32_t vir_shared_levels(const vir_product_plan *plan);
+/* The byte of each of four codes, from a table of vir_share_levels. */
+vir_value *vir_look_up_quad(vir_builder *b, vir_value *levels, vir_value *codes);
 
 /* The weights as elements of the size that a strip is read in. The span has `length` of them, from first + header on.
  */
@@ -70,6 +67,9 @@ typedef struct vir_strip_view {
   uint32_t header, length;
 } vir_strip_view;
 vir_strip_view vir_view_strip(const vir_span_reader *reader, const vir_strip *strip);
+
+/* Builds the loads that unpacking the slab will need, and simplify will share with it. */
+void vir_load_slab(const vir_span_reader *reader);
 
 /* Gives plan->unpacked values, all u32. */
 vir_values vir_unpack_group(const vir_span_reader *reader, uint32_t group);
@@ -95,16 +95,6 @@ vir_value *vir_build_peak(vir_builder *b, vir_values values);
 vir_rounding vir_build_rounding(vir_builder *b, vir_value *peak);
 /* The last word of a record, from the sum of its whole numbers. */
 vir_value *vir_build_record_sum(vir_builder *b, const vir_product_plan *plan, vir_value *steps, vir_value *step);
-
-/* Shared memory of which the kernel writes each element before it reads it. */
-static inline vir_value *vir_workspace(vir_builder *b, const vir_type *element, uint32_t count) {
-  vir_value *shared = vir_shared(b, element, count);
-  shared->imm = true;
-  return shared;
-}
-
-/* Opens a region in which the lanes share out `count` jobs, and gives the job. */
-vir_value *vir_begin_jobs(vir_builder *b, uint32_t count);
 
 static inline vir_values vir_copy_values(vir_builder *b, vir_values values) {
   return vir_prepend(b, values.items[0], vir_values_after(values, 1));

@@ -42,53 +42,6 @@ vir_product_plan vir_plan_product(vir_context *context, const vir_value *matmul,
   return plan;
 }
 
-/* A GPU's table. For bytes it has a copy for each place in a quad, so that the entries need no shift. */
-
-static uint32_t codes_of(const vir_product_plan *plan) { return 1U << plan->packing->format->code.field->width; }
-
-uint32_t vir_shared_levels(const vir_product_plan *plan) {
-  return plan->packing->levels.is_linear ? 0 : codes_of(plan) * (plan->way == VIR_DOT_FLOATS ? 1 : 4);
-}
-
-typedef struct code_source {
-  vir_item_source source;
-  vir_value *code;
-} code_source;
-
-static vir_value *own_code(const vir_item_source *source, const vir_field *field) {
-  (void)field;
-  return ((const code_source *)source)->code;
-}
-
-/* As f32: the byte, or the level that the matmul gives the code. */
-static vir_value *entry_of(vir_builder *b, const vir_product_plan *plan, vir_value *code) {
-  const vir_byte_levels *levels = &plan->packing->levels;
-  vir_factor factor = plan->packing->format->code;
-  float table[VIR_MAX_CODES];
-  if (vir_has_int8_activations(plan->matmul) && levels->exist) {
-    for (uint32_t i = 0; i < codes_of(plan); i++)
-      table[i] = plan->way == VIR_DOT_FLOATS ? levels->step * (float)levels->bytes[i] + levels->base
-                                             : (float)(uint8_t)(levels->bytes[i] - plan->bias);
-    factor = (vir_factor){factor.field, .table = table};
-  }
-  return vir_build_level(&(code_source){{b, own_code}, code}.source, &factor);
-}
-
-vir_value *vir_share_levels(vir_builder *b, const vir_product_plan *plan) {
-  if (!vir_shared_levels(plan))
-    return NULL;
-  vir_value *table = vir_workspace(b, plan->way == VIR_DOT_FLOATS ? &vir_f32 : &vir_u32, vir_shared_levels(plan));
-  vir_value *index = vir_begin_jobs(b, vir_shared_levels(plan));
-  vir_value *entry = entry_of(b, plan, vir_build_imm(b, VIR_OP_REM, index, codes_of(plan)));
-  if (plan->way != VIR_DOT_FLOATS) {
-    vir_value *shift = vir_build_imm(b, VIR_OP_MUL, vir_build_imm(b, VIR_OP_DIV, index, codes_of(plan)), 8);
-    entry = vir_shl(b, vir_convert(b, entry, &vir_u32), shift);
-  }
-  vir_store(b, table, index, entry);
-  vir_end(b, VIR_NO_VALUES);
-  return table;
-}
-
 /* Reading strips. simplify shares the loads that repeat. */
 
 vir_strip_view vir_view_strip(const vir_span_reader *r, const vir_strip *strip) {
@@ -156,6 +109,20 @@ static unit load_from_anywhere(const vir_span_reader *r, const vir_strip *strip,
   return (unit){strip->width == strip->unit_bits ? units : vir_shr(b, vir_convert(b, units, &vir_u32), bit), 0};
 }
 
+static unit load_unit(const vir_span_reader *r, const vir_strip *strip, uint32_t value) {
+  return (!r->slab || runs_in_slab(r, strip) ? load_from_run : load_from_anywhere)(r, strip, value);
+}
+
+void vir_load_slab(const vir_span_reader *r) {
+  const vir_packing *packing = r->plan->packing;
+  uint32_t codes_at_once = r->plan->way == VIR_DOT_FLOATS ? 1 : 4;
+  VIR_EACH_STRIP(strip, packing) {
+    uint32_t step = strip->field == packing->format->code.field ? codes_at_once : packing->group;
+    for (uint32_t value = 0; value < r->slab_length; value += step)
+      load_unit(r, strip, value);
+  }
+}
+
 /* The bits of the item that serves a value of the slab, gathered from its field's strips. With `lanes` of
  * VIR_IN_EACH_BYTE(1), those of a quad. */
 static vir_value *gather_bits(const vir_span_reader *r, const vir_field *field, uint32_t value, uint32_t lanes) {
@@ -164,7 +131,7 @@ static vir_value *gather_bits(const vir_span_reader *r, const vir_field *field, 
   VIR_EACH_STRIP(strip, r->plan->packing) {
     if (strip->field != field)
       continue;
-    unit u = (!r->slab || runs_in_slab(r, strip) ? load_from_run : load_from_anywhere)(r, strip, value);
+    unit u = load_unit(r, strip, value);
     if (field->width == strip->unit_bits)
       return u.bits;
     vir_value *part = vir_convert(b, u.bits, &vir_u32);
@@ -251,24 +218,13 @@ static vir_value *load_levels(const vir_span_reader *r, vir_value *codes) {
   return quad;
 }
 
-static vir_value *look_up_quad(const vir_span_reader *r, vir_value *codes) {
-  vir_builder *b = r->b;
-  vir_value *quad = vir_const_u32(b, 0);
-  for (uint32_t i = 0; i < 4; i++) {
-    vir_value *code =
-        vir_build_imm(b, VIR_OP_AND, vir_build_imm(b, VIR_OP_SHR, codes, UINT64_C(8) * i), codes_of(r->plan) - 1);
-    quad = vir_or(b, quad, vir_load(b, r->levels, vir_build_imm(b, VIR_OP_ADD, code, (uint64_t)i * codes_of(r->plan))));
-  }
-  return quad;
-}
-
 static vir_value *unpack_quad(const vir_span_reader *r, uint32_t first, uint32_t digit) {
   const vir_product_plan *plan = r->plan;
   vir_builder *b = r->b;
   vir_value *quad = gather_bits(r, plan->packing->format->code.field, first, VIR_IN_EACH_BYTE(1));
   if (!plan->packing->levels.is_linear) {
     if (r->levels)
-      return look_up_quad(r, quad);
+      return vir_look_up_quad(b, r->levels, quad);
     if (vir_has_byte_lookup(plan->target))
       return shuffle_levels(r, quad, digit);
     quad = load_levels(r, quad);

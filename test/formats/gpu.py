@@ -1,4 +1,4 @@
-# Each method of a GPU agrees with the interpreter, with tails on all sides and activations far outside the range of f16.
+# Each method of a GPU agrees with the interpreter, with tails on all sides and activations far outside f16.
 # REQUIRES: vulkan
 # RUN: env PYTHONPATH=%S/Inputs %python %s %t
 import numpy as np
@@ -7,10 +7,10 @@ from quant import FORMATS, call
 DOTS = "--target=vulkan1.3+dot4x8packed"
 MATRICES = "--target=vulkan1.3+coop=8x8x8"
 CASES = [
-    ("q4_k", 1, 1280, DOTS),
+    ("q4_k", 1, 2304, DOTS),
     ("iq4_nl", 5, 150, DOTS),
-    ("q5_0", 35, 161, DOTS),
-    ("q4_1", 20, 161, MATRICES),
+    ("q8_0", 35, 70, DOTS),
+    ("q4_1", 20, 129, MATRICES),
     ("mxfp4", 70, 150, MATRICES),
     ("nf4", 34, 70, "--target=vulkan1.1", "--f32"),
 ]

@@ -23,14 +23,16 @@ enum { ALIGNMENT = 256, MOST_COPIES = 1024, STREAMS = 4, SINK_SIZE = 4096 };
   "    %%wa = load %%w[%%a]  %%wb = load %%w[%%b]  %%wc = load %%w[%%c]  %%wd = load %%w[%%d]"                         \
   "    %%ab = xor %%wa, %%wb  %%cd = xor %%wc, %%wd  %%four = xor %%ab, %%cd  %%next = xor %%s, %%four"                \
   "    yield %%next }"                                                                                                 \
-  "  store %%y[%%lane], %%all }"
+  "  %%at = %4$s  store %%y[%%at], %%all }"
 
 typedef struct read_shape {
   const char *type;
   unsigned type_size, lanes, share; /* The last is in elements. */
+  const char
+      *place; /* Of the result. A GPU's is nearly always past the end, or all workgroups would queue up to write. */
 } read_shape;
-static const read_shape cpu_read = {"u32", 4, 16, 4096};
-static const read_shape gpu_read = {"u32x4", 16, 128, 128};
+static const read_shape cpu_read = {"u32", 4, 16, 4096, "local_id.x"};
+static const read_shape gpu_read = {"u32x4", 16, 128, 128, "reduce.xor %all"};
 
 typedef struct bench {
   vir_context *context;
@@ -72,7 +74,7 @@ static vir_status compile_both(bench *b) {
   int length = asprintf(&source, MATMUL_SOURCE, vir_type_get_name(b->job->format), b->job->keeps_floats ? "" : ".int8");
   TRY(compile(b, &b->matmul, source, length));
   b->times.compile_ms = now_ms() - start;
-  length = asprintf(&source, READ_SOURCE, b->shape->type, b->shape->lanes, b->shape->share);
+  length = asprintf(&source, READ_SOURCE, b->shape->type, b->shape->lanes, b->shape->share, b->shape->place);
   return compile(b, &b->read, source, length);
 }
 
