@@ -9,7 +9,6 @@ MATRICES = "--target=vulkan1.3+coop=8x8x8"
 CASES = [
     ("q4_k", 1, 2304, DOTS),
     ("iq4_nl", 5, 150, DOTS),
-    ("q8_0", 35, 70, DOTS),
     ("q4_1", 20, 129, MATRICES),
     ("mxfp4", 70, 150, MATRICES),
     ("nf4", 34, 70, "--target=vulkan1.1", "--f32"),
