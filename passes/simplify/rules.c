@@ -43,11 +43,23 @@ static aligned_sum split_sum(match m, const vir_value *sum, uint64_t low) {
   return (aligned_sum){0};
 }
 
+/* Whether y is x rounded down to a multiple of a constant, by `down` and then `up`. */
+static bool rounds_down(match m, vir_op down, vir_op up) {
+  if (m.x->type != &vir_u32 || !is_with_const(m.y, up) || vir_arg(m.y, 1)->imm == 0)
+    return false;
+  const vir_value *quotient = vir_arg(m.y, 0);
+  return quotient->op == down && vir_arg(quotient, 0) == m.x && vir_arg(quotient, 1) == vir_arg(m.y, 1);
+}
+
 static vir_value *sub_rules(match m) {
   if (m.x == m.y)
     return constant(m, 0);
   if (vir_is_const(m.y))
     return vir_add(m.b, m.x, constant(m, -m.y->imm));
+  if (rounds_down(m, VIR_OP_DIV, VIR_OP_MUL))
+    return vir_rem(m.b, m.x, vir_arg(m.y, 1));
+  if (rounds_down(m, VIR_OP_SHR, VIR_OP_SHL))
+    return vir_and(m.b, m.x, constant(m, vir_low_bits(vir_arg(m.y, 1)->imm % 32)));
   for (uint32_t i = 0; m.x->op == VIR_OP_ADD && i < 2; i++)
     if (vir_arg(m.x, i) == m.y)
       return vir_arg(m.x, 1 - i);
@@ -101,6 +113,11 @@ static vir_value *xor_rules(match m) {
   return is_ones(m.y) ? vir_not(m.b, m.x) : merge_constants(m);
 }
 
+static bool is_turn(const vir_value *value) {
+  const vir_value *loop = value->op == VIR_OP_PARAM ? value->parent->owner : NULL;
+  return loop && loop->op == VIR_OP_FOR && value == value->parent->params.items[0];
+}
+
 static vir_value *shr_rules(match m) {
   if (!vir_is_const(m.y) || m.y->imm >= vir_lane_type(m.x->type)->bits)
     return NULL;
@@ -108,6 +125,10 @@ static vir_value *shr_rules(match m) {
   aligned_sum sum = split_sum(m, m.x, vir_low_bits(count));
   if (sum.aligned && sum.aligned->op != VIR_OP_ADD && range(m, sum.rest).hi <= vir_low_bits(count))
     return vir_shr(m.b, sum.aligned, m.y);
+  /* (row * 64 + k) / 8 is row * 8 + k / 8, in which unroll sees the words. */
+  if (sum.aligned && sum.aligned->op != VIR_OP_ADD && is_turn(sum.rest) && !vir_is_const(sum.aligned) &&
+      range(m, sum.aligned).hi + range(m, sum.rest).hi <= UINT32_MAX)
+    return vir_add(m.b, vir_shr(m.b, sum.aligned, m.y), vir_shr(m.b, sum.rest, m.y));
   /* k + 5 and k + 6 lie in one word of four, if k is a multiple of 8. */
   if (is_with_const(m.x, VIR_OP_ADD) && m.x->type == &vir_u32) {
     vir_value *base = vir_arg(m.x, 0);
