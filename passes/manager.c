@@ -130,3 +130,19 @@ vir_status vir_module_run_passes(vir_module *module, const char *passes, const v
   m.options.target = &target;
   return vir_try(module->context, run_named, &m);
 }
+
+void vir_explain(const vir_func *func, vir_loc loc, const char *format, ...) {
+  vir_module *module = func->module;
+  vir_arena *scratch = &module->context->scratch;
+  if (!module->context->explains)
+    return;
+  va_list arguments;
+  va_start(arguments, format);
+  const char *message = vir_vformat(scratch, format, arguments);
+  va_end(arguments);
+  const char *key = vir_format(scratch, "%s %u %s", func->name, loc, message);
+  void **made = vir_map_slot(&module->arena, &module->remarks, key, strlen(key));
+  if (!*made)
+    vir_remark_at(&module->source, loc, "%s", message);
+  *made = module;
+}

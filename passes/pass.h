@@ -36,9 +36,9 @@ typedef struct vir_pass {
 /* One of those, or one that the embedder has added; or NULL. */
 const vir_pass *vir_find_pass(const vir_context *context, const char *name);
 
-/* A remark on what a pass has made of the code, if the context wants those. */
-#define vir_explain(func, loc, ...)                                                                                    \
-  ((func)->module->context->explains ? vir_remark_at(&(func)->module->source, loc, __VA_ARGS__) : (void)0)
+/* A remark on what a pass has made of the code, if the context wants those. Passes copy ops, so one that has been made
+ * at the same place is not repeated. */
+void vir_explain(const vir_func *func, vir_loc loc, const char *format, ...) VIR_PRINTF(3, 4);
 
 /* Runs a list of passes that ends in NULL, and verifies the module after each. */
 void vir_run_passes(vir_module *module, const vir_pass *const *passes, const vir_target *target);

@@ -88,8 +88,7 @@ static vir_value *compute_early(vir_rewriter *r, const vir_value *loop, const vi
   return vir_build(r->b, value->op, VIR_VALUES(x, compute_early(r, loop, vir_arg(value, 1))));
 }
 
-/* The elements of each row for four turns from `first`: those of the first turn, then those of the second, and so on.
- */
+/* The elements of each row for four turns from `first`: those of the first turn, then of the second, and so on. */
 static vir_values load_quads(vir_rewriter *r, const vir_value *loop, const rows *found, vir_value *first) {
   vir_values elements = vir_new_values(r->b, VIR_QUAD * found->count);
   vir_map_to(r, vir_loop_index(loop), first);
@@ -155,6 +154,7 @@ static void preload_in_loop(vir_rewriter *r, const vir_value *loop) {
   vir_value *whole = vir_add(b, from, vir_build_imm(b, VIR_OP_MUL, fours, long_step));
   vir_value *main = vir_begin_for(b, from, whole, long_step, vir_mapped_all(r, vir_loop_inits(loop)));
   vir_values carried = vir_end(b, emit_four_turns(r, loop, vir_loop_index(main), vir_loop_carried(main)));
+  b->loc = loop->loc;
   vir_value *rest = vir_begin_for(b, whole, to, step, carried);
   vir_map_all(r, loop->results, vir_end(b, emit_turn(r, loop, vir_loop_index(rest), vir_loop_carried(rest), NULL)));
 }

@@ -28,9 +28,7 @@ static inline vir_value *vir_end_of_stretch(vir_builder *b, vir_value *first, ui
   return vir_min(b, vir_build_imm(b, most + length > UINT32_MAX ? VIR_OP_ADD_SAT : VIR_OP_ADD, first, length), to);
 }
 
-/* Whether an op is the kind that indices are made by. Doing it again is cheap, and unlike a slot keeps its stride
- * known.
- */
+/* Whether an op is of the kind that makes indices. Doing it again is cheap, and unlike a slot keeps a stride known. */
 static inline bool vir_is_index_arithmetic(const vir_value *inst) {
   bool is_integral = vir_is_int(inst->type) || inst->type == &vir_bool || inst->type->kind == VIR_TYPE_BUFFER;
   return vir_op_is(inst->op, VIR_PURE) && is_integral;

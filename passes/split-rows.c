@@ -17,7 +17,7 @@ enum { BY_COLUMN = 1 << 0, BY_ROW = 1 << 1, BY_ANYTHING = BY_COLUMN | BY_ROW };
 typedef struct plan {
   const vir_value *lanes;
   uint32_t length; /* Of a row. */
-  bool has_access, shares_operand;
+  bool divides_index, shares_operand;
 } plan;
 
 typedef struct splitter {
@@ -26,7 +26,8 @@ typedef struct splitter {
   plan *now;
   /* By id */
   plan *plans;
-  bool *is_place; /* It is some row times the length, plus the lane's column. */
+  bool *is_place;   /* It is some row times the length, plus the lane's column. */
+  bool *is_divided; /* It comes from a quotient or a remainder of a place. */
   uint8_t *differences;
   bool has_any;
 } splitter;
@@ -53,7 +54,6 @@ static uint64_t divisor_of(const vir_value *inst) {
 static void find_length(const vir_value *inst, void *data) {
   splitter *s = data;
   uint64_t divisor = divisor_of(inst);
-  s->now->has_access |= vir_op_is(inst->op, VIR_ACCESS);
   if (divisor < 2 || !s->is_place[vir_arg(inst, 0)->id])
     return;
   s->is_place[inst->id] = !is_quotient(inst);
@@ -86,25 +86,39 @@ static uint8_t difference_of(const splitter *s, const vir_value *inst) {
   return difference;
 }
 
+/* Rows cost a ragged end each. They make up for it where an index, or the bounds of a loop, come from the division. */
+static void follow_division(splitter *s, const vir_value *inst) {
+  bool is_divided = rows_divided_by(s, s->now, inst) != 0;
+  for (uint32_t i = 0; i < inst->args.count; i++)
+    is_divided |= s->is_divided[vir_arg(inst, i)->id];
+  s->is_divided[inst->id] = is_divided;
+  for (uint32_t i = 0; inst->op == VIR_OP_YIELD && i < inst->parent->owner->results.count; i++)
+    s->is_divided[inst->parent->owner->results.items[i]->id] |= is_divided;
+  s->now->divides_index |=
+      vir_op_is(inst->op, VIR_ACCESS) ? s->is_divided[vir_arg(inst, 1)->id] : is_divided && vir_is_loop(inst);
+}
+
 static void mark_all(const splitter *s, vir_values values, uint8_t difference) {
   for (uint32_t i = 0; i < values.count; i++)
     s->differences[values.items[i]->id] = difference;
 }
 
-/* That of an op with regions is that of its way through them. It looks only into those that a block takes together. */
-static void find_differences(splitter *s, const vir_region *region, bool is_in_loop) {
+/* That of an op with regions is that of its way through them. `is_shared` if a block takes the region together. */
+static void find_differences(splitter *s, const vir_region *region, bool is_shared, bool is_in_loop) {
   VIR_EACH_INST(inst, region) {
     s->is_place[inst->id] &= rows_divided_by(s, s->now, inst) != 0;
     uint8_t difference = s->differences[inst->id] = difference_of(s, inst);
-    s->now->shares_operand |= is_in_loop && inst->op == VIR_OP_LOAD && difference == BY_COLUMN;
+    s->now->shares_operand |= is_shared && is_in_loop && inst->op == VIR_OP_LOAD && difference == BY_COLUMN;
+    follow_division(s, inst);
     mark_all(s, inst->results, BY_ANYTHING);
     if (inst->op == VIR_OP_FOR) {
       mark_all(s, vir_loop_carried(inst), BY_ANYTHING);
       s->differences[vir_loop_index(inst)->id] = difference;
     }
     VIR_EACH_REGION(inner, inst)
-      find_differences(s, inner, (is_in_loop || inst->op == VIR_OP_FOR) && !(difference & BY_ROW));
+      find_differences(s, inner, is_shared && !(difference & BY_ROW), is_in_loop || inst->op == VIR_OP_FOR);
   }
+  follow_division(s, region->last);
 }
 
 static void plan_lanes(splitter *s, const vir_value *lanes, const vir_target *target) {
@@ -115,13 +129,11 @@ static void plan_lanes(splitter *s, const vir_value *lanes, const vir_target *ta
   s->differences[vir_loop_index(lanes)->id] = BY_ANYTHING;
   vir_walk(lanes->regions[0], find_length, s);
   uint64_t most_lanes = vir_turns_of(&s->ranges, lanes).hi;
-  bool is_open = !(effects.flags & VIR_EFFECT_SUBGROUP) && p->has_access && p->length >= vir_register_lanes(target) &&
-                 p->length < most_lanes;
-  if (is_open)
-    find_differences(s, lanes->regions[0], false);
+  if (!(effects.flags & VIR_EFFECT_SUBGROUP) && p->length >= vir_register_lanes(target) && p->length < most_lanes)
+    find_differences(s, lanes->regions[0], true, false);
   p->shares_operand &= effects.size <= LARGEST_BLOCKED_BODY && most_lanes / BLOCK >= p->length;
   /* vectorize sees through an even length by itself. */
-  if (!is_open || (!p->shares_operand && p->length % EVEN_LENGTH == 0))
+  if (!p->divides_index || (!p->shares_operand && p->length % EVEN_LENGTH == 0))
     p->length = 0;
   s->has_any |= p->length != 0;
 }
@@ -188,6 +200,7 @@ static vir_values interleave(copy *copies, uint32_t count, const vir_region *reg
 /* One `if` or `for` serves all the copies. */
 static void share_control(copy *copies, uint32_t count, const vir_value *inst) {
   vir_builder *b = copies->r.b;
+  b->loc = inst->loc;
   vir_value op = *inst;
   op.args = gather_from(copies, count, inst->args, inst->op == VIR_OP_FOR ? 2 : 1);
   vir_begin(b, op);
@@ -230,6 +243,7 @@ static void copy_input(const vir_value *input, void *data) {
 
 static void emit_rows(vir_rewriter *r, const plan *p, vir_value *row, uint32_t count, vir_value *from, vir_value *to) {
   const rewriting *w = r->data;
+  r->b->loc = p->lanes->loc;
   vir_value *column = vir_loop_index(vir_begin_lanes(r->b, from, to));
   copy copies[BLOCK];
   for (uint32_t k = 0; k < count; k++) {
@@ -281,6 +295,7 @@ static void run(vir_func *func, const vir_target *target) {
                 .ranges = vir_analyze_ranges(func, NULL, NULL),
                 .plans = VIR_SIDE_ARRAY(func->body, plan),
                 .is_place = VIR_SIDE_ARRAY(func->body, bool),
+                .is_divided = VIR_SIDE_ARRAY(func->body, bool),
                 .differences = VIR_SIDE_ARRAY(func->body, uint8_t)};
   plan_region(&s, func->body->region, target);
   if (!s.has_any)

@@ -182,11 +182,13 @@ static void emit_turns(vir_rewriter *r, const block *k) {
   streamer *s = r->data;
   vir_builder *b = r->b;
   const vir_value *loop = k->plan->loop;
+  b->loc = loop->loc;
   uint32_t stretch = (uint32_t)loop->imm * VIR_MAX(ROWS_AT_A_TIME / k->plan->rows, 1);
   vir_value *to = vir_mapped(r, vir_arg(loop, 1));
   vir_value *first = vir_loop_index(vir_begin_for(b, vir_mapped(r, vir_arg(loop, 0)), to, stretch, VIR_NO_VALUES));
   vir_value *end = vir_end_of_stretch(b, first, stretch, to, vir_range_of(&s->ranges, vir_arg(loop, 1)).hi);
   vir_value *place = resume_lanes(r, k);
+  b->loc = loop->loc;
   vir_begin_for(b, first, end, (uint32_t)loop->imm, vir_mapped_all(r, loop->results));
   vir_map_all(r, loop->regions[0]->params, b->region->params);
   save_all(r, loop->results, place, vir_end(b, vir_rewrite_region(r, loop->regions[0])));
@@ -195,6 +197,7 @@ static void emit_turns(vir_rewriter *r, const block *k) {
 }
 
 static void emit_finish(vir_rewriter *r, const block *k) {
+  r->b->loc = k->plan->lanes->loc;
   resume_lanes(r, k);
   for (const vir_value *inst = k->plan->loop->next; inst->op != VIR_OP_YIELD; inst = inst->next)
     vir_rewrite_inst(r, inst);

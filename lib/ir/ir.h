@@ -184,6 +184,7 @@ struct vir_module {
   vir_func *first, *last;
   vir_module *origin;          /* Of a clone: the module in whose arena its names lie. */
   const vir_type *last_format; /* That its text has named. */
+  vir_map remarks;             /* That vir_explain has made. */
   uint32_t references;
   const vir_target *dot_target; /* See vir_read_options. */
 };

@@ -1,5 +1,4 @@
-/* extend-signs: where a select gives a field of a word its sign, as in `x < 8 ? x : x - 16`, uses two shifts instead.
- */
+/* extend-signs: where a select gives a field its sign, as in `x < 8 ? x : x - 16`, uses two shifts instead. */
 #include "passes/form-dot/fields.h"
 #include "passes/pass.h"
 

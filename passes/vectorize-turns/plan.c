@@ -1,7 +1,7 @@
 #include "passes/vectorize-turns/plan.h"
 
 #include "analysis/slice.h"
-#include "analysis/uses.h"
+#include "passes/pass.h"
 #include "passes/slots.h"
 
 enum {
@@ -68,7 +68,12 @@ static void look_at_input(const vir_value *input, void *data) {
 }
 
 /* A `while` might not end in a turn that is never reached. A `lanes` can hold no vector. */
-static bool must_be_serial(const vir_value *inst) { return inst->op == VIR_OP_WHILE || inst->type->lanes > 1; }
+static bool must_be_serial(const vir_value *inst) {
+  for (uint32_t i = 0; i < inst->args.count; i++)
+    if (vir_arg(inst, i)->type->lanes > 1)
+      return true;
+  return inst->op == VIR_OP_WHILE || inst->type->lanes > 1;
+}
 
 static vir_turn_role choose_role(planning *p, const vir_value *inst) {
   vir_effects effects = p->planner->effects.of[inst->id];
@@ -99,56 +104,29 @@ static bool choose_roles(planning *p) {
   return p->ordered != before;
 }
 
-/* Reductions */
-
-static bool is_parallel(const planning *p, const vir_value *value) {
-  return vir_is_outside(p->plan->loop, value) || *role_of(p, value) == VIR_TURN_PARALLEL ||
-         *role_of(p, value) == VIR_TURN_INDEXING;
-}
-
-static bool can_reorder(const vir_func *func, const vir_value *inst) {
-  if (vir_is_float(inst->type))
-    return (func->float_mode & VIR_FLOAT_REASSOC) && vir_is_arithmetic(inst->type) &&
-           (inst->op == VIR_OP_ADD || inst->op == VIR_OP_MUL);
-  switch (inst->op) {
-  case VIR_OP_ADD:
-  case VIR_OP_MUL:
-  case VIR_OP_MIN:
-  case VIR_OP_MAX:
-  case VIR_OP_AND:
-  case VIR_OP_OR:
-  case VIR_OP_XOR: return inst->type->lanes == 1;
-  default: return false;
+/* A reduction is parallel, as each lane has a partial result, until one of its steps turns out to be serial. Returns
+ * whether that has ruled out one more. */
+static bool check_reductions(planning *p) {
+  const vir_value *loop = p->plan->loop;
+  bool has_changed = false;
+  for (uint32_t i = 0; i < loop->results.count; i++) {
+    vir_turn_role *role = role_of(p, vir_loop_carried(loop).items[i]);
+    if (*role == VIR_TURN_SERIAL || *role_of(p, vir_loop_nexts(loop).items[i]) != VIR_TURN_SERIAL)
+      continue;
+    *role = VIR_TURN_SERIAL;
+    p->plan->reductions[i].is_ruled_out = has_changed = true;
   }
+  return has_changed;
 }
 
-static vir_turn_reduction find_reduction(const planning *p, const vir_value *carried, const vir_value *next) {
-  const vir_use *uses = p->planner->uses;
-  const vir_turn_reduction none = {0};
-  vir_turn_reduction found = {next, NULL};
-  if (next->op == VIR_OP_SELECT && is_parallel(p, vir_arg(next, 0)) &&
-      (vir_arg(next, 1) == carried) != (vir_arg(next, 2) == carried))
-    found = (vir_turn_reduction){vir_arg(next, vir_arg(next, 1) == carried ? 2 : 1), next};
-  const vir_value *step = found.combining;
-  if (vir_is_outside(p->plan->loop, step) || !can_reorder(p->planner->func, step) || uses[step->id].count != 1 ||
-      uses[next->id].count != 1 || uses[carried->id].count != (found.choice ? 2 : 1))
-    return none;
-  uint32_t own = vir_arg(step, 1) == carried;
-  return vir_arg(step, own) == carried && is_parallel(p, vir_arg(step, 1 - own)) ? found : none;
-}
-
-static void find_reductions(planning *p) {
-  vir_turn_plan *plan = p->plan;
-  for (uint32_t i = 0; i < plan->loop->results.count; i++) {
-    vir_turn_reduction found = {0};
-    if (!p->lanes)
-      found = find_reduction(p, vir_loop_carried(plan->loop).items[i], vir_loop_nexts(plan->loop).items[i]);
-    plan->reductions[i] = found;
-    plan->has_reductions |= found.combining != NULL;
-    plan->has_serial |= !found.combining;
-    if (found.combining)
-      *role_of(p, found.combining) = *role_of(p, found.choice ? found.choice : found.combining) = VIR_TURN_REDUCING;
+static void settle_roles(planning *p) {
+  vir_values carried = vir_loop_carried(p->plan->loop);
+  for (uint32_t i = 0; i < carried.count; i++) {
+    p->plan->reductions[i].is_ruled_out |= p->lanes || carried.items[i]->type->lanes > 1;
+    *role_of(p, carried.items[i]) = p->plan->reductions[i].is_ruled_out ? VIR_TURN_SERIAL : VIR_TURN_PARALLEL;
   }
+  while (choose_roles(p) || check_reductions(p))
+    continue;
 }
 
 /* Tables, and whether they pay */
@@ -176,7 +154,13 @@ static bool pays(planning *p) {
     if (is_serial)
       vir_visit_inputs(inst, tabulate, p);
   }
-  vir_visit_inputs(plan->loop->regions[0]->last, tabulate, p);
+  for (uint32_t i = 0; i < plan->loop->results.count; i++) {
+    bool is_serial = plan->reductions[i].is_ruled_out;
+    plan->has_serial |= is_serial;
+    plan->has_reductions |= !is_serial;
+    if (is_serial)
+      tabulate(vir_loop_nexts(plan->loop).items[i], p);
+  }
   if (!plan->has_serial)
     return work > 0;
   bool has_use = plan->tabulated.count || plan->has_reductions;
@@ -199,12 +183,14 @@ static bool is_candidate(vir_turn_planner *planner, const vir_value *loop, const
 const vir_turn_plan *vir_plan_turns(vir_turn_planner *planner, const vir_value *loop, const vir_value *lanes) {
   if (!is_candidate(planner, loop, lanes))
     return NULL;
-  vir_arena *scratch = &planner->func->module->context->scratch;
-  planning p = {planner, VIR_NEW(scratch, vir_turn_plan, 1), .lanes = lanes};
-  *p.plan = (vir_turn_plan){loop, .reductions = VIR_NEW(scratch, vir_turn_reduction, loop->results.count)};
+  planning p = {planner, VIR_NEW(&planner->func->module->context->scratch, vir_turn_plan, 1), .lanes = lanes};
+  *p.plan = (vir_turn_plan){loop, .reductions = vir_find_reductions(planner, loop)};
   find_ordered_buffers(&p);
-  while (choose_roles(&p))
-    continue;
-  find_reductions(&p);
-  return pays(&p) ? p.plan : NULL;
+  settle_roles(&p);
+  if (pays(&p))
+    return p.plan;
+  if (!lanes)
+    vir_explain(planner->func, loop->loc,
+                "the turns of this loop run one by one, as too much in them must keep its order");
+  return NULL;
 }

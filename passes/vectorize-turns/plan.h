@@ -11,13 +11,12 @@ typedef enum vir_turn_role {
   VIR_TURN_INDEXING, /* Cheap arithmetic on the loop's index, which stands on both sides. */
   VIR_TURN_PARALLEL,
   VIR_TURN_TABULATED, /* A parallel value that a serial op takes. */
-  VIR_TURN_REDUCING,  /* A step of a reduction. */
 } vir_turn_role;
 
-/* A carried value that each turn only combines with a parallel one, in a way that may be reordered. */
+/* A carried value that each turn only combines with others, in a way that may be reordered. */
 typedef struct vir_turn_reduction {
-  const vir_value *combining; /* NULL if the carried value is no such thing. */
-  const vir_value *choice;    /* NULL, or the select by which some turns leave it as it is. */
+  vir_op op;         /* That combines the partial results. VIR_OP_CONST until one is found. */
+  bool is_ruled_out; /* The carried value is no such thing. */
 } vir_turn_reduction;
 
 typedef struct vir_turn_plan {
@@ -31,9 +30,13 @@ typedef struct vir_turn_planner {
   const vir_func *func;
   vir_effect_table effects;
   vir_ranges ranges;
-  const struct vir_use *uses;
-  vir_turn_role *roles; /* By id. */
+  /* By id */
+  vir_turn_role *roles;
+  vir_turn_reduction **chains; /* The reduction that a value is a step of. */
 } vir_turn_planner;
+
+/* One for each carried value, by the form of the ops alone: what they combine may still be serial. */
+vir_turn_reduction *vir_find_reductions(const vir_turn_planner *planner, const vir_value *loop);
 
 /* NULL unless it pays. `lanes` is NULL for a loop in scalar code. Otherwise the loop stands at its top level, and the
  * parallel ops are only those that are the same in all lanes and change nothing. */

@@ -5,7 +5,6 @@
  * integers, or of floats under `reassoc`, gets a partial result for each lane.
  *
  * That is for scalar code. In a loop that many lanes run, the part that is the same in all is tabulated before them. */
-#include "analysis/uses.h"
 #include "ir/number.h"
 #include "passes/pass.h"
 #include "passes/slots.h"
@@ -49,39 +48,30 @@ static void make_tables(vir_rewriter *r, const vir_turn_plan *plan, uint32_t len
 
 /* Reductions */
 
+static bool is_reduced(const vir_turn_plan *plan, uint32_t index) { return !plan->reductions[index].is_ruled_out; }
+
 static void start_partials(vir_rewriter *r, const vir_turn_plan *plan) {
   vir_builder *b = r->b;
   vir_value *place = vir_loop_index(vir_begin_lanes(b, vir_const_u32(b, 0), vir_const_u32(b, STRETCH)));
   for (uint32_t i = 0; i < plan->loop->results.count; i++) {
-    const vir_value *step = plan->reductions[i].combining;
-    if (!step)
+    if (!is_reduced(plan, i))
       continue;
-    vir_value *partials = *table_of(r, plan->loop->results.items[i]) = vir_new_slot(b, step, STRETCH);
-    bool is_float_sum = vir_is_float(step->type) && step->op == VIR_OP_ADD; /* Only -0 leaves each float as it is. */
+    const vir_value *result = plan->loop->results.items[i];
+    vir_op op = plan->reductions[i].op;
+    vir_value *partials = *table_of(r, result) = vir_new_slot(b, result, STRETCH);
+    bool is_float_sum = vir_is_float(result->type) && op == VIR_OP_ADD; /* Only -0 leaves each float as it is. */
     vir_save(b, partials, place,
-             is_float_sum ? vir_const_float(b, step->type, -0.0)
-                          : vir_const(b, step->type, vir_identity(step->op, step->type)));
+             is_float_sum ? vir_const_float(b, result->type, -0.0)
+                          : vir_const(b, result->type, vir_identity(op, result->type)));
   }
   vir_end(b, VIR_NO_VALUES);
-}
-
-static void reduce_turn(vir_rewriter *r, const vir_turn_plan *plan, uint32_t index, vir_value *place) {
-  vir_turn_reduction reduction = plan->reductions[index];
-  vir_value *partials = *table_of(r, plan->loop->results.items[index]);
-  const vir_value *carried = vir_loop_carried(plan->loop).items[index];
-  vir_map_to(r, carried, vir_restore(r->b, partials, place, carried));
-  vir_rewrite_inst(r, reduction.combining);
-  if (reduction.choice)
-    vir_rewrite_inst(r, reduction.choice);
-  vir_save(r->b, partials, place, vir_mapped(r, vir_loop_nexts(plan->loop).items[index]));
 }
 
 static vir_value *combine_partials(vir_rewriter *r, const vir_turn_plan *plan, uint32_t index, vir_value *start) {
   vir_builder *b = r->b;
   vir_value *loop = vir_begin_for(b, vir_const_u32(b, 0), vir_const_u32(b, STRETCH), 1, VIR_VALUES(start));
   vir_value *partial = vir_restore(b, *table_of(r, plan->loop->results.items[index]), vir_loop_index(loop), start);
-  vir_value *next =
-      vir_build(b, plan->reductions[index].combining->op, VIR_VALUES(vir_loop_carried(loop).items[0], partial));
+  vir_value *next = vir_build(b, plan->reductions[index].op, VIR_VALUES(vir_loop_carried(loop).items[0], partial));
   return vir_end(b, VIR_VALUES(next)).items[0];
 }
 
@@ -89,16 +79,21 @@ static vir_value *combine_partials(vir_rewriter *r, const vir_turn_plan *plan, u
 
 static void emit_parallel_turns(vir_rewriter *r, const vir_turn_plan *plan, vir_value *from, vir_value *to,
                                 uint32_t length) {
-  r->b->loc = plan->loop->loc;
-  vir_value *place = enter_turn(r, plan->loop, vir_loop_index(vir_begin_lanes(r->b, from, to)), length);
-  VIR_EACH_INST(inst, plan->loop->regions[0])
-    if (!has_role(r, inst, VIR_TURN_SERIAL) && !has_role(r, inst, VIR_TURN_REDUCING))
+  const vir_value *loop = plan->loop;
+  vir_values carried = vir_loop_carried(loop);
+  r->b->loc = loop->loc;
+  vir_value *place = enter_turn(r, loop, vir_loop_index(vir_begin_lanes(r->b, from, to)), length);
+  for (uint32_t i = 0; i < carried.count; i++)
+    if (is_reduced(plan, i))
+      vir_map_to(r, carried.items[i], vir_restore(r->b, *table_of(r, loop->results.items[i]), place, carried.items[i]));
+  VIR_EACH_INST(inst, loop->regions[0])
+    if (!has_role(r, inst, VIR_TURN_SERIAL))
       vir_rewrite_inst(r, inst);
   for (size_t i = 0; i < plan->tabulated.count; i++)
     vir_save(r->b, *table_of(r, plan->tabulated.items[i]), place, vir_mapped(r, plan->tabulated.items[i]));
-  for (uint32_t i = 0; i < plan->loop->results.count; i++)
-    if (plan->reductions[i].combining)
-      reduce_turn(r, plan, i, place);
+  for (uint32_t i = 0; i < carried.count; i++)
+    if (is_reduced(plan, i))
+      vir_save(r->b, *table_of(r, loop->results.items[i]), place, vir_mapped(r, vir_loop_nexts(loop).items[i]));
   vir_end(r->b, VIR_NO_VALUES);
 }
 
@@ -118,7 +113,7 @@ static vir_values emit_serial_turns(vir_rewriter *r, const vir_turn_plan *plan, 
   vir_values nexts = vir_new_values(r->b, inits.count);
   for (uint32_t i = 0; i < nexts.count; i++)
     nexts.items[i] =
-        vir_mapped(r, (plan->reductions[i].combining ? vir_loop_carried(loop) : vir_loop_nexts(loop)).items[i]);
+        is_reduced(plan, i) ? vir_loop_carried(turns).items[i] : vir_mapped(r, vir_loop_nexts(loop).items[i]);
   return vir_end(r->b, nexts);
 }
 
@@ -126,6 +121,7 @@ static vir_values emit_serial_turns(vir_rewriter *r, const vir_turn_plan *plan, 
 
 static vir_values emit_stretches(vir_rewriter *r, const vir_turn_plan *plan, vir_value *turns, uint64_t most_turns) {
   vir_builder *b = r->b;
+  b->loc = plan->loop->loc;
   make_tables(r, plan, STRETCH);
   if (plan->has_reductions)
     start_partials(r, plan);
@@ -137,7 +133,7 @@ static vir_values emit_stretches(vir_rewriter *r, const vir_turn_plan *plan, vir
   vir_values results = vir_end(b, emit_serial_turns(r, plan, first, end, STRETCH, vir_loop_carried(stretches)));
   vir_values totals = vir_new_values(b, results.count);
   for (uint32_t i = 0; i < totals.count; i++)
-    totals.items[i] = plan->reductions[i].combining ? combine_partials(r, plan, i, results.items[i]) : results.items[i];
+    totals.items[i] = is_reduced(plan, i) ? combine_partials(r, plan, i, results.items[i]) : results.items[i];
   return totals;
 }
 
@@ -191,6 +187,13 @@ static bool vectorize(vir_rewriter *r, const vir_value *inst) {
   return true;
 }
 
+static const char *describe(const vir_turn_plan *plan, const vir_value *lanes) {
+  if (lanes)
+    return "what all lanes agree on in this loop is computed before them, with its turns as lanes";
+  return plan->has_serial ? "the turns of this loop run as lanes, but for the part that must keep its order"
+                          : "the turns of this loop run as lanes";
+}
+
 /* Planning takes the outermost loops that pay. */
 static void plan_region(vectorizer *v, const vir_region *region, const vir_value *lanes) {
   VIR_EACH_INST(inst, region) {
@@ -198,8 +201,7 @@ static void plan_region(vectorizer *v, const vir_region *region, const vir_value
     v->plans[inst->id] = plan;
     v->has_any |= plan != NULL;
     if (plan)
-      vir_explain(v->planner.func, inst->loc, "the turns of this loop run as lanes%s",
-                  plan->has_serial ? ", but for the part that needs the turn before or the kernel's lane" : "");
+      vir_explain(v->planner.func, inst->loc, "%s", describe(plan, lanes));
     for (int i = 0; !plan && !lanes && i < 2 && inst->regions[i]; i++)
       plan_region(v, inst->regions[i], inst->op == VIR_OP_LANES ? inst : NULL);
   }
@@ -223,7 +225,7 @@ static void find_lone_lanes(vir_ranges *ranges, const vir_value *inst, void *dat
 static bool make_loop(vir_rewriter *r, const vir_value *inst) {
   if (!((const lone_search *)r->data)->is_lone[inst->id])
     return false;
-  vir_explain(r->b->func, inst->loc, "scalar code, as hardly any of the lanes have work here");
+  vir_explain(r->b->func, inst->loc, "hardly any lanes have work here, so only the turns of loops can be vectorized");
   vir_copy_as_loop(r, inst, vir_mapped(r, vir_arg(inst, 0)), vir_mapped(r, vir_arg(inst, 1)));
   return true;
 }
@@ -237,7 +239,8 @@ static void run(vir_func *func, const vir_target *target) {
   if (func->gang)
     return;
   vectorizer v = {.planner = {func, vir_analyze_effects(func), vir_analyze_ranges(func, NULL, NULL),
-                              vir_find_uses(func), VIR_SIDE_ARRAY(func->body, vir_turn_role)},
+                              VIR_SIDE_ARRAY(func->body, vir_turn_role),
+                              VIR_SIDE_ARRAY(func->body, vir_turn_reduction *)},
                   .plans = VIR_SIDE_ARRAY(func->body, const vir_turn_plan *),
                   .tables = VIR_SIDE_ARRAY(func->body, vir_value *)};
   plan_region(&v, func->body->region, NULL);

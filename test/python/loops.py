@@ -53,6 +53,18 @@ TURNS = """kernel @k(%a: in f32[], %b: in f32[], %c: in u32[], %n: u32, %y: inou
       yield %s2, %m2, %i2 }}
     %both = xor %most, %count  store %z[%id], %both  store %y[%id], %sum }} }}"""
 
+SUMS = """kernel @k(%a: in f32[], %b: in f32[], %c: in u32[], %n: u32, %y: inout f32[], %z: inout u32[])
+    workgroup({group}) {{
+  %id = global_id.x  %is_in = lt %id, {lanes}
+  if %is_in {{
+    %word = load %c[%id]  %start = convert %word : {type}  %from = add {begin}, {base}  %to = add {end}, {base}
+    %one, %two = for %k = %from to %to step {step} carry(%s = %start, %t = %start) {{
+      %turn = sub %k, {base}  %down = mul %turn, 4001  %at = add %down, %id  %q = load %b[%at]  %is_up = lt 0.0, %q
+      %w = load %c[%turn]  %x = convert %w : {type}  %bits = bitcast %q : u32  %v = convert %bits : {type}
+      {steps}
+      yield %s2, %t2 }}
+    %low = convert %one : u32  store %z[%id], %low  %high = convert %two : f32  store %y[%id], %high }} }}"""
+
 
 def bounds(pick, most):
     return {"begin": pick([0, 0, 3]), "end": pick([most, most, "%n"]), "step": pick([1, 1, 2, 4])}
@@ -113,6 +125,34 @@ def turns(pick):
     return text, lanes, count
 
 
+def sums(pick):
+    kind = pick(["u32", "i32", "u8", "i16", "u64", "f16", "f64", "bool"])
+    floats, integers = ["add", "sub", "min"], ["add", "sub", "mul", "min", "max", "xor"]
+    ops = {"f": floats, "b": ["and", "or", "xor"]}.get(kind[0], integers)
+    f = pick(ops)
+    g = pick([f, f, pick(ops)])
+    steps = [
+        f"%m = {f} %s, %x  %s2 = {g} %m, %v  %t2 = {f} %x, %t",
+        f"%m = {f} %s, %x  %s2 = select %is_up, %m, %s  %t2 = {g} %t, %m",
+        f"%m = {f} %s, %x  %s2 = select %is_up, %m, %v  %t2 = {g} %t, %v",
+        f"%t2 = {f} %s, %x  %s2 = {g} %t, %v",
+        f"%s2, %t2 = if %is_up {{ %m = {f} %s, %x  yield %m, %t }}"
+        f" else {{ %l = {g} %s, %v  %u = {f} %t, %v  yield %l, %u }}",
+        f"%s2, %t2 = if %is_up {{ %m = {f} %s, %x  yield %m, %v }} else {{ yield %s, %t }}",
+        f"%is_same = eq %t, %x  %m = {f} %s, %v  %s2 = select %is_same, %s, %m  %t2 = {g} %t, %v",
+    ]
+    lanes, count = pick([1, 1, 2, 300]), pick([17, 64, 70])
+    text = SUMS.format(
+        **bounds(pick, count),
+        base=pick([0, 0, 2**32 - 1 - count, 2**32 - 10]),
+        group=pick([1, 48]),
+        lanes=lanes,
+        type=kind,
+        steps=pick(steps),
+    )
+    return text, lanes, count
+
+
 numbers = np.random.default_rng(0)
 A, B, Y = (numbers.standard_normal(count, np.float32) for count in (5000, 290_000, 5000))
 C = numbers.integers(0, 1 << 32, 5000, np.uint32)
@@ -127,6 +167,6 @@ def run(text, device, lanes, n):
 
 first_seed, seeds = map(int, sys.argv[1:])
 for seed in range(first_seed, first_seed + seeds):
-    for family in matrix, rows, turns:
+    for family in matrix, rows, turns, sums:
         source, *launch = family(random.Random(seed).choice)
         assert run(source, CPUS[seed % 2], *launch) == run(source, INTERPRETER, *launch), f"{seed}:\n{source}"
