@@ -60,9 +60,16 @@ static uint64_t turns_between(uint64_t from, uint64_t to, uint64_t step) {
   return to > from ? (to - from - 1) / step + 1 : 0;
 }
 
+/* What is left after whole words, from `n & ~7` to `n`, is short whatever n is. */
+static uint64_t longest_span(const vir_value *from, const vir_value *to) {
+  bool rounds_down = from->op == VIR_OP_AND && vir_arg(from, 0) == to && vir_is_const(vir_arg(from, 1));
+  return rounds_down ? UINT32_MAX - vir_arg(from, 1)->imm : UINT32_MAX;
+}
+
 vir_range vir_turns_of(vir_ranges *ranges, const vir_value *loop) {
   vir_range from = vir_range_of(ranges, vir_arg(loop, 0));
   vir_range to = vir_range_of(ranges, vir_arg(loop, 1));
   uint64_t step = loop->op == VIR_OP_LANES ? 1 : loop->imm;
-  return (vir_range){turns_between(from.hi, to.lo, step), turns_between(from.lo, to.hi, step), 0};
+  uint64_t end = VIR_MIN(to.hi, from.lo + longest_span(vir_arg(loop, 0), vir_arg(loop, 1)));
+  return (vir_range){turns_between(from.hi, to.lo, step), turns_between(from.lo, end, step), 0};
 }
