@@ -93,7 +93,7 @@ static void add_strip(vir_packing *packing, const vir_field *field, uint32_t shi
   bool is_code = field == packing->format->code.field;
   uint32_t items = packing->span / vir_group_of(packing->format, field);
   uint32_t unit_bits = is_code ? 32 : VIR_MAX(width, 8);
-  uint32_t units = vir_divide_up(items * width, unit_bits);
+  uint32_t units = vir_divide_up((is_code ? 4 * vir_divide_up(items, 4) : items) * width, unit_bits);
   uint32_t run = is_code ? common_divisor(units, VIR_MIN(packing->run, width)) : 1;
   packing->strips[packing->strip_count++] = (vir_strip){field, shift, width, unit_bits, units, run, packing->span_size};
   packing->span_size += units * unit_bits / 8;
@@ -111,6 +111,10 @@ static void lay_out(vir_packing *packing, uint32_t blocks, bool rounds) {
     const vir_field *field = factors[i].field;
     uint32_t bits = is_done[field - format->fields] ? 0 : field->width;
     is_done[field - format->fields] = true;
+    if (i == 0 && packing->run == VIR_CPU_RUN) {
+      add_strip(packing, field, 0, bits);
+      continue;
+    }
     while (rounds && i > 0 && (bits & (bits - 1)))
       bits++;
     for (uint32_t width = 32, shift = 0; width; shift += bits & width, width /= 2)
@@ -133,9 +137,10 @@ static void choose_strips(vir_packing *packing) {
 
 vir_strip_place vir_place_in_strip(const vir_packing *packing, const vir_strip *strip, uint32_t item) {
   if (strip->field != packing->format->code.field)
-    return (vir_strip_place){item * strip->width / strip->unit_bits, item * strip->width % strip->unit_bits};
+    return (vir_strip_place){item * strip->width / strip->unit_bits, item * strip->width % strip->unit_bits,
+                             strip->width};
   uint32_t in_bytes = item / 4 * strip->width;
-  return (vir_strip_place){in_bytes / 8, item % 4 * 8 + in_bytes % 8};
+  return (vir_strip_place){in_bytes / 8, item % 4 * 8 + in_bytes % 8, VIR_MIN(strip->width, 8 - in_bytes % 8)};
 }
 
 /* The header */

@@ -5,6 +5,7 @@
  * field, in *units* of 8, 16 or 32 bits, with the rows' units side by side. So a lane for each row reads plain vectors.
  *
  * The codes lie in words, of which each byte serves another value: one shift and one mask give a *quad* of 4 in a row.
+ * For a CPU they are one strip of any width, so that few quads need more, and some go on into the next word.
  */
 #ifndef VIR_BLOCKS_PACKING_H
 #define VIR_BLOCKS_PACKING_H
@@ -76,8 +77,13 @@ const vir_packing *vir_plan_packing(vir_context *context, const vir_block_format
 /* Where an item of a span lies in a strip. */
 typedef struct vir_strip_place {
   uint32_t unit, bit;
+  uint32_t width; /* Of its lowest bits, which lie there. Any others start the same byte of the next unit. */
 } vir_strip_place;
 vir_strip_place vir_place_in_strip(const vir_packing *packing, const vir_strip *strip, uint32_t item);
+
+static inline vir_strip_place vir_rest_of_place(const vir_strip *strip, vir_strip_place place) {
+  return (vir_strip_place){place.unit + 1, place.bit / 8 * 8, strip->width - place.width};
+}
 
 /* Of a unit of the first row, in units from the start of its tile's span. That of the next row is strip->run on. */
 static inline uint32_t vir_unit_index(const vir_strip *strip, uint32_t unit) {

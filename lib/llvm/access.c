@@ -86,6 +86,14 @@ static LLVMValueRef atomic(const vir_emitter *e, const vir_value *inst) {
   return LLVMBuildExtractValue(e->builder, outcome, 0, "");
 }
 
+/* An empty statement across which no access moves. Without it LLVM gathers the prefetches of a block at its end, where
+ * they overrun the CPU's queue. */
+static void hold_place(const vir_emitter *e) {
+  LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(e->context), NULL, 0, false);
+  LLVMValueRef nothing = LLVMGetInlineAsm(type, "", 0, "", 0, true, false, LLVMInlineAsmDialectATT, false);
+  LLVMBuildCall2(e->builder, type, nothing, NULL, 0, "");
+}
+
 /* It cannot fault, so it needs no bounds. */
 LLVMValueRef vir_emit_prefetch(const vir_emitter *e, const vir_value *inst) {
   enum { FOR_READING = 0, INTO_ALL_LEVELS = 3, OF_DATA = 1 };
@@ -93,6 +101,7 @@ LLVMValueRef vir_emit_prefetch(const vir_emitter *e, const vir_value *inst) {
   LLVMValueRef offset =
       LLVMBuildMul(e->builder, index, vir_llvm_const(e, &vir_u64, vir_arg(inst, 0)->type->element->bits / 8), "");
   LLVMValueRef pointer = LLVMBuildGEP2(e->builder, vir_llvm_type(e, &vir_u8), vir_llvm_arg(e, inst, 0), &offset, 1, "");
+  hold_place(e);
   return vir_llvm_call(e, "llvm.prefetch", LLVMTypeOf(pointer), NULL,
                        VIR_LLVM_ARGS(pointer, vir_llvm_const(e, &vir_u32, FOR_READING),
                                      vir_llvm_const(e, &vir_u32, INTO_ALL_LEVELS),

@@ -57,6 +57,15 @@ static LLVMValueRef lanes_of(const vir_emitter *e, LLVMValueRef x, uint32_t firs
   return vir_llvm_slice(e, x, LLVMConstNull(LLVMTypeOf(x)), first, count);
 }
 
+/* Keeps LLVM from turning chains of sums into trees, for which a tile of a matmul leaves no registers. */
+static LLVMValueRef fenced(const vir_emitter *e, LLVMValueRef sum) {
+  LLVMTypeRef words = LLVMTypeOf(sum);
+  LLVMTypeRef floats = LLVMVectorType(vir_llvm_type(e, &vir_f32), LLVMGetVectorSize(words));
+  sum = vir_llvm_call(e, "llvm.arithmetic.fence", floats, NULL,
+                      VIR_LLVM_ARGS(LLVMBuildBitCast(e->builder, sum, floats, "")));
+  return LLVMBuildBitCast(e->builder, sum, words, "");
+}
+
 /* `args` are a, b and c, in vectors of LEAST_LANES << size words. */
 static LLVMValueRef call(const vir_emitter *e, const instruction *i, unsigned size, LLVMValueRef *args) {
   LLVMTypeRef words = LLVMTypeOf(args[0]);
@@ -72,7 +81,7 @@ static LLVMValueRef call(const vir_emitter *e, const instruction *i, unsigned si
   LLVMValueRef result =
       LLVMBuildCall2(e->builder, LLVMGlobalGetValueType(callee), callee, passed, LLVMCountParams(callee), "");
   result = LLVMBuildBitCast(e->builder, result, words, "");
-  return args[2] && !i->accumulates ? LLVMBuildAdd(e->builder, args[2], result, "") : result;
+  return args[2] && !i->accumulates ? fenced(e, LLVMBuildAdd(e->builder, args[2], result, "")) : result;
 }
 
 /* Applies the instruction to the `count` lanes from `first`, a power of two, by halves if they are too many for it. */
@@ -98,15 +107,11 @@ static void lookup_operands(const vir_emitter *e, const vir_value *inst, LLVMVal
   args[0] = LLVMConstVector(words, lanes);
 }
 
-/* The fence keeps LLVM from turning chains of sums into trees, for which a tile of a matmul leaves no registers. */
 static LLVMValueRef add_halves(const vir_emitter *e, LLVMValueRef *args, uint32_t lanes) {
   LLVMTypeRef halves = LLVMVectorType(vir_llvm_type(e, &vir_u16), 2 * lanes);
-  LLVMTypeRef floats = LLVMVectorType(vir_llvm_type(e, &vir_f32), lanes);
   LLVMValueRef first = LLVMBuildBitCast(e->builder, args[0], halves, "");
   LLVMValueRef sum = LLVMBuildAdd(e->builder, first, LLVMBuildBitCast(e->builder, args[1], halves, ""), "");
-  sum = vir_llvm_call(e, "llvm.arithmetic.fence", floats, NULL,
-                      VIR_LLVM_ARGS(LLVMBuildBitCast(e->builder, sum, floats, "")));
-  return LLVMBuildBitCast(e->builder, sum, LLVMTypeOf(args[0]), "");
+  return fenced(e, LLVMBuildBitCast(e->builder, sum, LLVMTypeOf(args[0]), ""));
 }
 
 LLVMValueRef vir_emit_madd(const vir_emitter *e, const vir_value *inst) {

@@ -66,7 +66,8 @@ static LLVMValueRef emit_shared(vir_emitter *e, const vir_value *inst) {
   LLVMValueRef address = vir_task_field(e, VIR_TASK_SCRATCH, e->scratch_size);
   e->scratch_size += (size + VIR_SCRATCH_ALIGNMENT - 1) / VIR_SCRATCH_ALIGNMENT * VIR_SCRATCH_ALIGNMENT;
   e->sizes[inst->id] = vir_llvm_const(e, &vir_u64, size);
-  LLVMBuildMemSet(e->builder, address, vir_llvm_const(e, &vir_u8, 0), e->sizes[inst->id], VIR_SCRATCH_ALIGNMENT);
+  if (!vir_is_written_first(inst))
+    LLVMBuildMemSet(e->builder, address, vir_llvm_const(e, &vir_u8, 0), e->sizes[inst->id], VIR_SCRATCH_ALIGNMENT);
   return address;
 }
 

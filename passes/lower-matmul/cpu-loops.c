@@ -4,7 +4,13 @@
  * unpacked into the L1 cache, and serves all the items, a few at a time. */
 #include "passes/lower-matmul/cpu.h"
 
-enum { PANEL_WORDS = 288, PREFETCH_DISTANCE = 1024, LINE = 16 }; /* All in words; the panel's are for one row. */
+/* All in words. */
+enum {
+  PANEL_WORDS = 288, /* For one row. */
+  LINE = 16,
+  PREFETCH_DISTANCE = 8 * LINE, /* Past the end of the span. */
+  LONG_SPAN = 16 * LINE,
+};
 
 /* Whether so many elements from `first` on exist. Under one such test, prove-bounds drops those of all the loads. It
  * fails only on operands that the first kernel has refused. */
@@ -12,20 +18,28 @@ static vir_value *has_room(vir_builder *b, vir_value *buffer, vir_value *first, 
   return vir_lt(b, first, vir_build_imm(b, VIR_OP_SUB_SAT, vir_len(b, buffer), count - 1));
 }
 
-static vir_values end_if_room(vir_builder *b, vir_values results, vir_values otherwise) {
-  vir_else(b, results);
-  return vir_end(b, otherwise);
+static void end_regions(vir_builder *b, int count) {
+  while (count--)
+    vir_end(b, VIR_NO_VALUES);
+}
+
+static vir_value *begin_counting(vir_builder *b, vir_value *count) {
+  return vir_loop_index(vir_begin_for(b, vir_const_u32(b, 0), count, 1, VIR_NO_VALUES));
 }
 
 static vir_value *spans_of(vir_builder *b, const vir_product_inputs *in) {
   return vir_build_divide_up(b, in->columns, in->plan->packing->span);
 }
 
+/* Counted from the first of the first tile. */
+static vir_value *span_of_tile(vir_builder *b, const vir_product_inputs *in, vir_value *tile, vir_value *span) {
+  return vir_add(b, vir_mul(b, tile, spans_of(b, in)), span);
+}
+
 /* Opens an `if`. */
-static vir_span_reader begin_span(vir_builder *b, const vir_product_inputs *in, vir_value *span) {
+static vir_span_reader begin_span(vir_builder *b, const vir_product_inputs *in, vir_value *tile, vir_value *span) {
   const vir_packing *packing = in->plan->packing;
-  vir_span_reader reader = {b, in->plan, in->weights, vir_add(b, vir_mul(b, in->tile, spans_of(b, in)), span),
-                            .row = in->row};
+  vir_span_reader reader = {b, in->plan, in->weights, span_of_tile(b, in, tile, span), .row = in->row};
   vir_value *is_there = vir_const_bool(b, true);
   uint32_t tested = 0; /* The sizes of elements, which are powers of two. */
   VIR_EACH_STRIP(strip, packing) {
@@ -38,16 +52,40 @@ static vir_span_reader begin_span(vir_builder *b, const vir_product_inputs *in, 
   return reader;
 }
 
-/* Each group asks for its share of the lines that are some way ahead. */
-static vir_values unpack_and_prefetch(const vir_span_reader *r, uint32_t group) {
-  vir_strip_view view = vir_view_strip(r, r->plan->packing->strips);
-  uint32_t lines = vir_divide_up(view.length, LINE);
-  for (uint32_t line = group * lines / r->plan->groups; line < (group + 1) * lines / r->plan->groups; line++) {
-    vir_value *index = vir_build_imm(r->b, VIR_OP_ADD, view.first, PREFETCH_DISTANCE + line * LINE);
-    vir_build(r->b, VIR_OP_PREFETCH, VIR_VALUES(view.buffer, index));
-  }
-  return vir_unpack_group(r, group);
+/* Prefetching */
+
+/* The words that the groups of a span ask for between them: `length` from each of `count` places. */
+typedef struct lookahead {
+  vir_value *firsts[VIR_STREAMS];
+  uint32_t count, length;
+} lookahead;
+
+static uint32_t words_in_span(const vir_product_inputs *in) { return VIR_TILE_ROWS * in->plan->packing->span_size / 4; }
+
+static lookahead next_span(vir_builder *b, const vir_product_inputs *in, vir_value *span) {
+  return (lookahead){{vir_build_imm(b, VIR_OP_MUL, span, words_in_span(in))}, 1, words_in_span(in)};
 }
+
+/* The other streams would stand still during a long span, so each span asks for a part of the next of every stream. */
+static lookahead part_of_all(vir_builder *b, const vir_product_inputs *in, vir_value *span, vir_value *stream) {
+  lookahead ahead = {.count = VIR_STREAMS, .length = vir_divide_up(words_in_span(in), VIR_STREAMS)};
+  for (uint32_t i = 0; i < VIR_STREAMS; i++) {
+    vir_value *own = span_of_tile(b, in, vir_tile_of_stream(b, vir_const_u32(b, i)), span);
+    ahead.firsts[i] = vir_times_plus(b, stream, ahead.length, next_span(b, in, own).firsts[0]);
+  }
+  return ahead;
+}
+
+static void prefetch_share(vir_builder *b, const vir_product_inputs *in, const lookahead *ahead, uint32_t group) {
+  uint32_t lines = ahead->count * vir_divide_up(ahead->length, LINE);
+  for (uint32_t line = group * lines / in->plan->groups; line < (group + 1) * lines / in->plan->groups; line++) {
+    uint32_t distance = words_in_span(in) + PREFETCH_DISTANCE + line / ahead->count * LINE;
+    vir_value *index = vir_build_imm(b, VIR_OP_ADD, ahead->firsts[line % ahead->count], distance);
+    vir_build(b, VIR_OP_PREFETCH, VIR_VALUES(vir_view(b, in->weights, &vir_u32), index));
+  }
+}
+
+/* Multiplying */
 
 /* Records that lie one after another, from `skipped` words after `first`. */
 typedef struct record_run {
@@ -69,25 +107,44 @@ static void multiply_group(vir_builder *b, const vir_product_inputs *in, vir_val
   vir_multiply_group(&run.source, in->plan, unpacked, sums);
 }
 
-vir_value *vir_build_direct_product(vir_builder *b, const vir_product_inputs *in, vir_value *item) {
-  const vir_product_plan *plan = in->plan;
-  vir_value *spans = spans_of(b, in);
-  vir_value *loop = vir_begin_for(b, vir_const_u32(b, 0), spans, 1, VIR_VALUES(vir_const(b, &vir_f32, 0)));
-  vir_values before = vir_loop_carried(loop);
-  vir_span_reader reader = begin_span(b, in, vir_loop_index(loop));
-  uint32_t words = plan->groups * plan->record;
-  vir_value *records = vir_build_imm(b, VIR_OP_MUL, vir_add(b, vir_mul(b, item, spans), vir_loop_index(loop)), words);
-  vir_begin_if(b, has_room(b, in->records, records, words));
-  vir_values sum = vir_copy_values(b, before);
-  for (uint32_t group = 0; group < plan->groups; group++)
-    multiply_group(b, in, unpack_and_prefetch(&reader, group), records, group * plan->record, sum);
-  return vir_end(b, end_if_room(b, end_if_room(b, sum, before), before)).items[0];
-}
-
 /* Of shared memory in which the tile's rows lie side by side. */
 static vir_value *place_in(vir_builder *b, const vir_product_inputs *in, vir_value *first, uint32_t offset) {
   return vir_build_imm(b, VIR_OP_ADD, vir_times_plus(b, first, VIR_TILE_ROWS, in->row),
                        (uint64_t)offset * VIR_TILE_ROWS);
+}
+
+static vir_values load_rows(vir_builder *b, const vir_product_inputs *in, vir_value *shared, vir_value *first,
+                            uint32_t count) {
+  vir_values values = vir_new_values(b, count);
+  for (uint32_t i = 0; i < count; i++)
+    values.items[i] = vir_load(b, shared, place_in(b, in, first, i));
+  return values;
+}
+
+static void store_rows(vir_builder *b, const vir_product_inputs *in, vir_value *shared, vir_value *first,
+                       vir_values values) {
+  for (uint32_t i = 0; i < values.count; i++)
+    vir_store(b, shared, place_in(b, in, first, i), values.items[i]);
+}
+
+vir_value *vir_build_direct_products(vir_builder *b, const vir_product_inputs *in, vir_value *item) {
+  const vir_product_plan *plan = in->plan;
+  vir_value *products = vir_shared(b, &vir_f32, VIR_STREAMS * VIR_TILE_ROWS);
+  vir_value *span = begin_counting(b, spans_of(b, in));
+  uint32_t words = plan->groups * plan->record;
+  vir_value *records = vir_build_imm(b, VIR_OP_MUL, vir_add(b, vir_mul(b, item, spans_of(b, in)), span), words);
+  vir_begin_if(b, has_room(b, in->records, records, words));
+  vir_value *stream = begin_counting(b, vir_const_u32(b, VIR_STREAMS));
+  vir_span_reader reader = begin_span(b, in, vir_tile_of_stream(b, stream), span);
+  lookahead ahead = words_in_span(in) < LONG_SPAN ? next_span(b, in, reader.span) : part_of_all(b, in, span, stream);
+  vir_values sum = load_rows(b, in, products, stream, 1);
+  for (uint32_t group = 0; group < plan->groups; group++) {
+    prefetch_share(b, in, &ahead, group);
+    multiply_group(b, in, vir_unpack_group(&reader, group), records, group * plan->record, sum);
+  }
+  store_rows(b, in, products, stream, sum);
+  end_regions(b, 4);
+  return products;
 }
 
 /* Some spans of the tile, unpacked. */
@@ -98,34 +155,40 @@ typedef struct panel {
 
 static void fill_panel(vir_builder *b, const vir_product_inputs *in, panel p) {
   const vir_product_plan *plan = in->plan;
-  vir_value *span = vir_loop_index(vir_begin_for(b, vir_const_u32(b, 0), p.count, 1, VIR_NO_VALUES));
-  vir_span_reader reader = begin_span(b, in, vir_add(b, p.first, span));
+  vir_value *span = begin_counting(b, p.count);
+  vir_span_reader reader = begin_span(b, in, vir_build_axis(b, VIR_OP_GROUP_ID, 0), vir_add(b, p.first, span));
+  lookahead ahead = next_span(b, in, reader.span);
   vir_value *first = vir_build_imm(b, VIR_OP_MUL, span, (uint64_t)plan->groups * plan->unpacked);
   for (uint32_t group = 0; group < plan->groups; group++) {
-    vir_values words = unpack_and_prefetch(&reader, group);
+    prefetch_share(b, in, &ahead, group);
+    vir_values words = vir_unpack_group(&reader, group);
     for (uint32_t i = 0; i < words.count; i++)
       vir_store(b, p.words, place_in(b, in, first, group * plan->unpacked + i), words.items[i]);
   }
-  vir_end(b, VIR_NO_VALUES);
-  vir_end(b, VIR_NO_VALUES);
+  end_regions(b, 2);
 }
 
-/* `set` counts the sets of sums.count items. */
-static vir_values multiply_panel(vir_builder *b, const vir_product_inputs *in, panel p, vir_value *set,
-                                 vir_values sums) {
+/* Some items that are multiplied at a time, and where their products are. */
+typedef struct item_set {
+  vir_value *number; /* Among the sets of the whole batch. */
+  vir_value *products, *first;
+  uint32_t width;
+} item_set;
+
+/* The products stay in memory, as the sums of a group need the registers. */
+static void multiply_panel(vir_builder *b, const vir_product_inputs *in, panel p, item_set set) {
   const vir_product_plan *plan = in->plan;
-  vir_value *first = vir_build_imm(b, VIR_OP_MUL, vir_add(b, vir_mul(b, set, spans_of(b, in)), p.first), plan->groups);
-  vir_value *loop = vir_begin_for(b, vir_const_u32(b, 0), vir_build_imm(b, VIR_OP_MUL, p.count, plan->groups), 1, sums);
-  uint32_t size = sums.count * plan->record;
-  vir_value *records = vir_build_imm(b, VIR_OP_MUL, vir_add(b, first, vir_loop_index(loop)), size);
+  vir_value *first =
+      vir_build_imm(b, VIR_OP_MUL, vir_add(b, vir_mul(b, set.number, spans_of(b, in)), p.first), plan->groups);
+  vir_value *group = begin_counting(b, vir_build_imm(b, VIR_OP_MUL, p.count, plan->groups));
+  uint32_t size = set.width * plan->record;
+  vir_value *records = vir_build_imm(b, VIR_OP_MUL, vir_add(b, first, group), size);
   vir_begin_if(b, has_room(b, in->records, records, size));
-  vir_value *group = vir_build_imm(b, VIR_OP_MUL, vir_loop_index(loop), plan->unpacked);
-  vir_values words = vir_new_values(b, plan->unpacked);
-  for (uint32_t i = 0; i < words.count; i++)
-    words.items[i] = vir_load(b, p.words, place_in(b, in, group, i));
-  sums = vir_copy_values(b, vir_loop_carried(loop));
+  vir_values words = load_rows(b, in, p.words, vir_build_imm(b, VIR_OP_MUL, group, plan->unpacked), plan->unpacked);
+  vir_values sums = load_rows(b, in, set.products, set.first, set.width);
   multiply_group(b, in, words, records, 0, sums);
-  return vir_end(b, end_if_room(b, sums, vir_loop_carried(loop)));
+  store_rows(b, in, set.products, set.first, sums);
+  end_regions(b, 2);
 }
 
 vir_value *vir_build_panel_products(vir_builder *b, const vir_product_inputs *in, vir_value *first, vir_value *count,
@@ -133,22 +196,15 @@ vir_value *vir_build_panel_products(vir_builder *b, const vir_product_inputs *in
   uint32_t span_words = in->plan->groups * in->plan->unpacked;
   uint32_t most_spans = VIR_MAX(PANEL_WORDS / span_words, 1);
   vir_value *products = vir_shared(b, &vir_f32, most * VIR_TILE_ROWS);
-  panel p = {.words = vir_shared(b, &vir_u32, most_spans * span_words * VIR_TILE_ROWS)};
+  panel p = {.words = vir_workspace(b, &vir_u32, most_spans * span_words * VIR_TILE_ROWS)};
   vir_value *spans = spans_of(b, in);
   p.first = vir_loop_index(vir_begin_for(b, vir_const_u32(b, 0), spans, most_spans, VIR_NO_VALUES));
   p.count = vir_build_imm(b, VIR_OP_MIN, vir_sub(b, spans, p.first), most_spans);
   fill_panel(b, in, p);
 
-  vir_value *sets = vir_build_imm(b, VIR_OP_MIN, vir_build_divide_up(b, count, width), most / width);
-  vir_value *set = vir_loop_index(vir_begin_for(b, vir_const_u32(b, 0), sets, 1, VIR_NO_VALUES));
-  vir_value *item = vir_build_imm(b, VIR_OP_MUL, set, width);
-  vir_values sums = vir_new_values(b, width);
-  for (uint32_t i = 0; i < width; i++)
-    sums.items[i] = vir_load(b, products, place_in(b, in, item, i));
-  sums = multiply_panel(b, in, p, vir_add(b, vir_build_imm(b, VIR_OP_DIV, first, width), set), sums);
-  for (uint32_t i = 0; i < width; i++)
-    vir_store(b, products, place_in(b, in, item, i), sums.items[i]);
-  vir_end(b, VIR_NO_VALUES);
-  vir_end(b, VIR_NO_VALUES);
+  vir_value *set = begin_counting(b, vir_build_imm(b, VIR_OP_MIN, vir_build_divide_up(b, count, width), most / width));
+  vir_value *number = vir_add(b, vir_build_imm(b, VIR_OP_DIV, first, width), set);
+  multiply_panel(b, in, p, (item_set){number, products, vir_build_imm(b, VIR_OP_MUL, set, width), width});
+  end_regions(b, 2);
   return products;
 }

@@ -22,14 +22,27 @@ static vir_value *round_group(vir_builder *b, vir_values values) {
   return rounding.step;
 }
 
-static vir_values byte_record(vir_builder *b, const vir_product_plan *plan, vir_values steps, vir_value *step) {
+/* Puts number `i` of a group, an i32, into its words. As halves, two words take turns at the four of a quad. */
+static void put_number(vir_builder *b, const vir_product_plan *plan, vir_value **words, uint32_t i, vir_value *number) {
+  uint32_t by_quad = plan->way == VIR_DOT_HALVES ? 2 : 1;
+  uint64_t shift = UINT64_C(8) * (i % 4 - i % by_quad);
+  vir_value *bits = vir_build_imm(b, VIR_OP_SHL, vir_build_imm(b, VIR_OP_AND, number, (1U << 8 * by_quad) - 1), shift);
+  vir_value **word = &words[i / 4 * by_quad + i % by_quad];
+  *word = shift ? vir_or(b, *word, bits) : bits;
+}
+
+static vir_values whole_record(vir_builder *b, const vir_product_plan *plan, vir_values steps, vir_value *step) {
   vir_values record = vir_new_values(b, plan->record);
   vir_value *sum = vir_const(b, &vir_i32, 0);
   for (uint32_t i = 0; i < steps.count; i++) {
     vir_value *whole = vir_to_i32(b, steps.items[i]);
     sum = vir_add(b, sum, whole);
-    vir_value *byte = vir_build_imm(b, VIR_OP_SHL, vir_build_imm(b, VIR_OP_AND, whole, UINT8_MAX), i % 4 * UINT64_C(8));
-    record.items[i / 4] = i % 4 ? vir_or(b, record.items[i / 4], byte) : byte;
+    if (plan->digits == 2) {
+      vir_value *high = vir_build_imm(b, VIR_OP_SHR, vir_build_imm(b, VIR_OP_ADD, whole, VIR_GREATEST_DIGIT), 4);
+      put_number(b, plan, record.items + plan->words, i, high);
+      whole = vir_sub(b, whole, vir_build_imm(b, VIR_OP_SHL, high, 4));
+    }
+    put_number(b, plan, record.items, i, whole);
   }
   record.items[record.count - 2] = step;
   record.items[record.count - 1] = vir_build_record_sum(b, plan, sum, step);
@@ -41,7 +54,7 @@ static vir_values make_record(vir_builder *b, const vir_product_plan *plan, vir_
     return values;
   vir_value *step = round_group(b, values);
   if (plan->way != VIR_DOT_FLOATS)
-    return byte_record(b, plan, values, step);
+    return whole_record(b, plan, values, step);
   for (uint32_t i = 0; i < values.count; i++)
     values.items[i] = vir_mul(b, values.items[i], step);
   return values;

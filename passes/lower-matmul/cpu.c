@@ -1,11 +1,9 @@
-/* The kernels of a CPU. A workgroup has one tile, and is one gang. */
+/* The kernels of a CPU. A workgroup is one gang, with a lane for each row of a tile. */
 #include "passes/lower-matmul/cpu.h"
 
 enum {
   MOST_DIRECT_ITEMS = 2, /* Past this batch, a panel pays. */
   PANEL_ITEMS = 128,     /* That one workgroup takes, about. */
-  SPARE_REGISTERS = 6,   /* For weights, activations and constants. */
-  MOST_WIDTH = 13,
   RECORD_LANES = 64,
   MOST_SHARERS = 8, /* The matmuls whose records a later one looks at. */
 };
@@ -34,7 +32,8 @@ static vir_preparer make_preparer(const vir_lowering *l, const vir_product_plan 
   if (owner_of_records(l, index) != index)
     return (vir_preparer){.columns = 1};
   vir_builder b;
-  vir_rewriter r = vir_begin_preparer(&b, l, "activations", index, RECORD_LANES);
+  vir_rewriter r =
+      vir_begin_preparer(&b, l, plan->way == VIR_DOT_HALVES ? "wide_activations" : "activations", index, RECORD_LANES);
   vir_value *ids = vir_or(&b, vir_build_axis(&b, VIR_OP_GLOBAL_ID, 0), vir_build_axis(&b, VIR_OP_GLOBAL_ID, 1));
   vir_begin_if(&b, vir_build_imm(&b, VIR_OP_EQ, ids, 0));
   for (size_t i = index; i < l->matmuls.count; i++) {
@@ -59,34 +58,34 @@ static vir_rewriter begin_product(vir_builder *b, const vir_lowering *l, const c
 static vir_product_inputs inputs_of(const vir_rewriter *r, const vir_lowering *l, const vir_product_plan *plans,
                                     size_t index, vir_value *row) {
   vir_values operands = vir_mapped_all(r, plans[index].matmul->args);
-  return (vir_product_inputs){&plans[index],
-                              operands.items[VIR_MATMUL_WEIGHTS],
+  return (vir_product_inputs){&plans[index], operands.items[VIR_MATMUL_WEIGHTS],
                               vir_records_param(r->b, l, owner_of_records(l, index)),
-                              operands.items[VIR_MATMUL_COLUMNS],
-                              vir_build_axis(r->b, VIR_OP_GROUP_ID, 0),
-                              row};
+                              operands.items[VIR_MATMUL_COLUMNS], row};
 }
 
-static vir_value *row_in_matrix(vir_builder *b, vir_value *row) {
-  return vir_times_plus(b, vir_build_axis(b, VIR_OP_GROUP_ID, 0), VIR_TILE_ROWS, row);
-}
-
-/* A workgroup has one item. */
+/* A workgroup has one item, and a tile of each stream. */
 static vir_func *direct_kernel(const vir_lowering *l, const vir_product_plan *plans) {
   vir_builder b;
   vir_rewriter r = begin_product(&b, l, "direct");
+  b.func->has_long_spans = true; /* A thread that skips ahead must start its streams anew. */
   vir_value *row = vir_build_axis(&b, VIR_OP_LOCAL_ID, 0);
   vir_value *item = vir_build_axis(&b, VIR_OP_GROUP_ID, 1);
-  for (size_t i = 0; i < l->matmuls.count; i++) {
+  vir_values products = vir_new_values(&b, (uint32_t)l->matmuls.count);
+  for (uint32_t i = 0; i < products.count; i++) {
     vir_product_inputs in = inputs_of(&r, l, plans, i, row);
-    vir_map_to(&r, in.plan->matmul, vir_build_direct_product(&b, &in, item));
+    products.items[i] = vir_build_direct_products(&b, &in, item);
   }
-  vir_build_epilogue(&r, l, row_in_matrix(&b, row), item);
+  vir_value *stream =
+      vir_loop_index(vir_begin_for(&b, vir_const_u32(&b, 0), vir_const_u32(&b, VIR_STREAMS), 1, VIR_NO_VALUES));
+  for (uint32_t i = 0; i < products.count; i++)
+    vir_map_to(&r, plans[i].matmul, vir_load(&b, products.items[i], vir_times_plus(&b, stream, VIR_TILE_ROWS, row)));
+  vir_build_epilogue(&r, l, vir_times_plus(&b, vir_tile_of_stream(&b, stream), VIR_TILE_ROWS, row), item);
+  vir_end(&b, VIR_NO_VALUES);
   vir_end_body(&b, VIR_NO_VALUES);
   return b.func;
 }
 
-/* A workgroup has `items` items, of which it multiplies `width` at a time. */
+/* A workgroup has one tile and `items` items, of which it multiplies `width` at a time. */
 static vir_func *panel_kernel(const vir_lowering *l, const vir_product_plan *plans, uint32_t width, uint32_t items) {
   vir_builder b;
   vir_rewriter r = begin_product(&b, l, "panel");
@@ -103,28 +102,59 @@ static vir_func *panel_kernel(const vir_lowering *l, const vir_product_plan *pla
   for (uint32_t i = 0; i < products.count; i++)
     vir_map_to(&r, plans[i].matmul, vir_load(&b, products.items[i], vir_times_plus(&b, item, VIR_TILE_ROWS, row)));
   item = vir_add(&b, first, item);
-  vir_build_epilogue(&r, l, row_in_matrix(&b, row), item);
+  vir_build_epilogue(&r, l, vir_times_plus(&b, vir_build_axis(&b, VIR_OP_GROUP_ID, 0), VIR_TILE_ROWS, row), item);
   vir_end(&b, VIR_NO_VALUES);
   vir_end_body(&b, VIR_NO_VALUES);
   return b.func;
 }
 
-void vir_add_cpu_methods(vir_lowering *l) {
+static const vir_product_plan *make_plans(const vir_lowering *l, bool is_for_panel) {
   vir_arena *scratch = vir_lowering_scratch(l);
-  const vir_target *target = l->target;
   vir_product_plan *plans = VIR_NEW(scratch, vir_product_plan, l->matmuls.count);
-  vir_preparer *preparers = VIR_NEW(scratch, vir_preparer, l->matmuls.count);
   for (size_t i = 0; i < l->matmuls.count; i++) {
-    plans[i] = vir_plan_product(scratch->context, l->matmuls.items[i], target, choose_way(target));
-    preparers[i] = make_preparer(l, &plans[i], i);
+    plans[i] = vir_plan_product(scratch->context, l->matmuls.items[i], l->target, choose_way(l->target));
+    if (is_for_panel && plans[i].digits > 1)
+      plans[i] = vir_plan_product(scratch->context, l->matmuls.items[i], l->target, VIR_DOT_HALVES);
   }
-  if (vir_batch_may_lie(l, 0, MOST_DIRECT_ITEMS))
-    VIR_PUSH(scratch, l->methods,
-             (vir_method){MOST_DIRECT_ITEMS, preparers, 1, direct_kernel(l, plans), VIR_TILE_ROWS, 1});
-  uint32_t width =
-      VIR_MIN((target->vector_registers - SPARE_REGISTERS) * vir_register_lanes(target) / VIR_TILE_ROWS, MOST_WIDTH);
-  uint32_t items = vir_divide_up(PANEL_ITEMS, width) * width;
-  if (vir_batch_may_lie(l, MOST_DIRECT_ITEMS, UINT32_MAX))
-    VIR_PUSH(scratch, l->methods,
-             (vir_method){UINT32_MAX, preparers, width, panel_kernel(l, plans, width, items), VIR_TILE_ROWS, items});
+  return plans;
+}
+
+/* Those of the method before serve again, where the way is the same. */
+static const vir_preparer *make_preparers(const vir_lowering *l, const vir_product_plan *plans) {
+  vir_preparer *preparers = VIR_NEW(vir_lowering_scratch(l), vir_preparer, l->matmuls.count);
+  for (size_t i = 0; i < l->matmuls.count; i++) {
+    bool is_new = !l->methods.count || plans[i].way == VIR_DOT_HALVES;
+    preparers[i] = is_new ? make_preparer(l, &plans[i], i) : l->methods.items[0].preparers[i];
+  }
+  return preparers;
+}
+
+static vir_method direct_method(const vir_lowering *l) {
+  const vir_product_plan *plans = make_plans(l, false);
+  vir_method method = {MOST_DIRECT_ITEMS, make_preparers(l, plans), .width = 1, .rows = VIR_STREAMS * VIR_TILE_ROWS,
+                       .items = 1};
+  method.product = direct_kernel(l, plans);
+  method.evenly = VIR_STREAMS;
+  return method;
+}
+
+static vir_method panel_method(const vir_lowering *l) {
+  const vir_product_plan *plans = make_plans(l, true);
+  /* Half of the registers hold sums. */
+  uint32_t width = l->target->vector_registers / 2 * vir_register_lanes(l->target) / VIR_TILE_ROWS;
+  vir_method method = {UINT32_MAX, make_preparers(l, plans), width, .rows = VIR_TILE_ROWS};
+  method.items = vir_divide_up(PANEL_ITEMS, width) * width;
+  method.product = panel_kernel(l, plans, width, method.items);
+  return method;
+}
+
+void vir_add_cpu_methods(vir_lowering *l) {
+  if (vir_batch_may_lie(l, 0, MOST_DIRECT_ITEMS)) {
+    vir_method direct = direct_method(l);
+    VIR_PUSH(vir_lowering_scratch(l), l->methods, direct);
+  }
+  if (vir_batch_may_lie(l, MOST_DIRECT_ITEMS, UINT32_MAX)) {
+    vir_method panel = panel_method(l);
+    VIR_PUSH(vir_lowering_scratch(l), l->methods, panel);
+  }
 }

@@ -14,11 +14,20 @@ void vir_build_records(vir_builder *b, const vir_product_plan *plan, vir_values 
 typedef struct vir_product_inputs {
   const vir_product_plan *plan;
   vir_value *weights, *records, *columns;
-  vir_value *tile, *row;
+  vir_value *row; /* In a tile. */
 } vir_product_inputs;
 
-/* The product for one item, straight from the weights. */
-vir_value *vir_build_direct_product(vir_builder *b, const vir_product_inputs *in, vir_value *item);
+/* A core draws more from memory in several *streams* than in one. So the tiles are cut into that many stretches, and a
+ * workgroup that uses its weights only once has a tile of each. */
+enum { VIR_STREAMS = 4 };
+
+static inline vir_value *vir_tile_of_stream(vir_builder *b, vir_value *stream) {
+  vir_value *first = vir_mul(b, stream, vir_build_axis(b, VIR_OP_GRID_SIZE, 0));
+  return vir_add(b, first, vir_build_axis(b, VIR_OP_GROUP_ID, 0));
+}
+
+/* The products for one item, straight from the weights. Gives shared memory with those of each stream's tile. */
+vir_value *vir_build_direct_products(vir_builder *b, const vir_product_inputs *in, vir_value *item);
 
 /* Those for `count` items from `first`, which is a multiple of `width`, by way of a panel of unpacked weights. Gives
  * shared memory, with room for `most` items, in which an item has the products of the tile's rows. */

@@ -11,16 +11,6 @@ uint32_t vir_shared_levels(const vir_product_plan *plan) {
   return plan->way == VIR_DOT_FLOATS ? codes_of(plan) : VIR_MAX_CODES / 4;
 }
 
-typedef struct code_source {
-  vir_item_source source;
-  vir_value *code;
-} code_source;
-
-static vir_value *own_code(const vir_item_source *source, const vir_field *field) {
-  (void)field;
-  return ((const code_source *)source)->code;
-}
-
 static vir_value *float_of(vir_builder *b, const vir_product_plan *plan, vir_value *code) {
   const vir_byte_levels *levels = &plan->packing->levels;
   vir_factor factor = plan->packing->format->code;
@@ -30,7 +20,7 @@ static vir_value *float_of(vir_builder *b, const vir_product_plan *plan, vir_val
       rounded[i] = levels->step * (float)levels->bytes[i] + levels->base;
     factor = (vir_factor){factor.field, .table = rounded};
   }
-  return vir_build_level(&(code_source){{b, own_code}, code}.source, &factor);
+  return vir_build_level_of(b, &factor, code);
 }
 
 static vir_value *byte_of(vir_builder *b, const vir_product_plan *plan, vir_value *code) {

@@ -19,13 +19,6 @@ static inline uint32_t vir_groups_in_slab(const vir_gpu_plan *plan) {
 }
 static inline bool vir_has_bytes(const vir_gpu_plan *plan) { return plan->product.way != VIR_DOT_FLOATS; }
 
-/* Shared memory of which the kernel writes each element before it reads it. */
-static inline vir_value *vir_workspace(vir_builder *b, const vir_type *element, uint32_t count) {
-  vir_value *shared = vir_shared(b, element, count);
-  shared->imm = true;
-  return shared;
-}
-
 /* gpu.c */
 
 /* It multiplies bytes, or with `slowdot` floats, or else cooperative matrices if `has_matrices`. Its vectors have at

@@ -53,6 +53,8 @@ static void launch_method(vir_rewriter *r, const vir_lowering *l, const vir_meth
   if (method->preparers)
     launch_preparers(r, l, method, args);
   vir_value *tiles = vir_build_divide_up(b, vir_mapped(r, vir_common_operand(l, VIR_MATMUL_ROWS)), method->rows);
+  if (method->evenly)
+    tiles = vir_build_imm(b, VIR_OP_MUL, vir_build_divide_up(b, tiles, method->evenly), method->evenly);
   tiles = method->preparers ? tiles : vir_build_imm(b, VIR_OP_ADD, tiles, 1);
   vir_value *batch = vir_mapped(r, vir_common_operand(l, VIR_MATMUL_BATCH));
   launch(b, method->product, args, tiles, vir_build_divide_up(b, batch, method->items));

@@ -42,44 +42,51 @@ static void add_dots(const multiplier *m, vir_value **weights, uint32_t quads, v
   }
 }
 
-/* Adds `factor` times the products of the quads from `first` up to `end`. */
-static void add_pairs(const multiplier *m, vir_value **weights, uint32_t first, uint32_t end, uint32_t factor,
-                      vir_value **totals) {
+/* Adds the products of the quads from `first` up to `end`, for each digit. */
+static void add_pairs(const multiplier *m, vir_value **weights, uint32_t first, uint32_t end, vir_value **totals) {
   vir_builder *b = m->b;
-  vir_values pairs = vir_new_values(b, m->items);
+  vir_values pairs = vir_new_values(b, m->plan->digits * m->items);
   for (uint32_t quad = first; quad < end; quad++) {
-    for (uint32_t item = 0; item < m->items; item++) {
-      vir_value *products = vir_madd_pairs_us(b, weights[quad], word_of(m, item, quad));
-      pairs.items[item] = quad == first ? products : vir_add_halves(b, pairs.items[item], products);
+    for (uint32_t i = 0; i < pairs.count; i++) {
+      vir_value *digits = word_of(m, i % m->items, i / m->items * m->plan->words + quad);
+      vir_value *products = vir_madd_pairs_us(b, weights[quad], digits);
+      pairs.items[i] = quad == first ? products : vir_add_halves(b, pairs.items[i], products);
     }
   }
-  for (uint32_t item = 0; item < m->items; item++)
-    totals[item] = vir_madd2_ss(b, pairs.items[item], vir_const_u32(b, factor << 16 | factor), totals[item]);
+  for (uint32_t i = 0; i < pairs.count; i++) {
+    vir_value *factors = vir_const_u32(b, UINT32_C(0x00010001) << 4 * (i / m->items));
+    totals[i % m->items] = vir_madd2_ss(b, pairs.items[i], factors, totals[i % m->items]);
+  }
+}
+
+static void add_wide_dots(const multiplier *m, vir_value **weights, uint32_t count, vir_value **totals) {
+  for (uint32_t i = 0; i < count; i++)
+    for (uint32_t item = 0; item < m->items; item++)
+      totals[item] = vir_madd2_ss(m->b, weights[i], word_of(m, item, i), totals[item]);
 }
 
 static void multiply_bytes(const multiplier *m, vir_values words, vir_value **sums) {
   const vir_product_plan *plan = m->plan;
   vir_builder *b = m->b;
-  uint32_t quads = plan->packing->group / 4;
   vir_values totals = vir_new_values(b, m->items);
   for (uint32_t item = 0; item < m->items; item++)
     totals.items[item] = vir_const_u32(b, 0);
-  if (plan->way != VIR_DOT_PAIRS)
-    add_dots(m, words.items, quads, totals.items);
-  for (uint32_t digit = 0; plan->way == VIR_DOT_PAIRS && digit < plan->digits; digit++)
-    for (uint32_t first = 0; first < quads; first += plan->per_sum)
-      add_pairs(m, words.items + (size_t)digit * quads, first, VIR_MIN(first + plan->per_sum, quads), 1U << 4 * digit,
-                totals.items);
+  if (plan->way == VIR_DOT_HALVES)
+    add_wide_dots(m, words.items, plan->words, totals.items);
+  else if (plan->way != VIR_DOT_PAIRS)
+    add_dots(m, words.items, plan->words, totals.items);
+  for (uint32_t first = 0; plan->way == VIR_DOT_PAIRS && first < plan->words; first += plan->per_sum)
+    add_pairs(m, words.items, first, VIR_MIN(first + plan->per_sum, plan->words), totals.items);
 
-  vir_values scales = vir_values_after(words, plan->digits * quads);
+  vir_values scales = vir_values_after(words, plan->words);
   for (uint32_t item = 0; item < m->items; item++) {
     vir_value *total = vir_convert(b, vir_bitcast(b, totals.items[item], &vir_i32), &vir_f32);
-    vir_value *step = as_float(m, word_of(m, item, quads));
-    vir_value *sum = as_float(m, word_of(m, item, quads + 1));
-    if (plan->has_offsets)
-      sums[item] = vir_fma(b, as_float(m, scales.items[1]), sum, sums[item]);
+    vir_value *step = as_float(m, word_of(m, item, plan->record - 2));
+    vir_value *sum = as_float(m, word_of(m, item, plan->record - 1));
     total = plan->has_offsets ? vir_mul(b, total, step) : vir_fma(b, total, step, sum);
     sums[item] = vir_fma(b, total, as_float(m, scales.items[0]), sums[item]);
+    if (plan->has_offsets)
+      sums[item] = vir_fma(b, as_float(m, scales.items[1]), sum, sums[item]);
   }
 }
 

@@ -13,12 +13,15 @@
 
 #define VIR_IN_EACH_BYTE(byte) ((byte) * UINT32_C(0x01010101))
 
+enum { VIR_GREATEST_DIGIT = 8 }; /* In magnitude. */
+
 /* How quads are multiplied. */
 typedef enum vir_dot_way {
   VIR_DOT_FLOATS,   /* Not as quads at all. */
   VIR_DOT_UNSIGNED, /* By a dot product of unsigned weights and signed activations. */
   VIR_DOT_SIGNED,   /* By one of signed bytes. */
   VIR_DOT_PAIRS,    /* Into sums of 16 bits, as long as they cannot overflow. */
+  VIR_DOT_HALVES,   /* Widened to 16 bits, where they are too large for pairs and are used many times. */
   VIR_DOT_MATRICES, /* As cooperative matrices of signed bytes. */
 } vir_dot_way;
 
@@ -28,12 +31,13 @@ typedef struct vir_product_plan {
   const vir_target *target;
   const vir_packing *packing;
   vir_dot_way way;
-  uint32_t digits;   /* 2 if the bytes are too large for pairs, and go as two nibbles. */
+  uint32_t digits;   /* 2 if the bytes are too large for pairs. An activation is then a digit plus 16 times another. */
   uint32_t per_sum;  /* The quads that one sum of pairs can take. */
   uint32_t bias;     /* What is taken from each byte, to make it signed. */
   float base;        /* The level of the byte 0. */
   bool has_offsets;  /* Or else the level of that byte is folded into the records. */
   uint32_t groups;   /* Of a span. */
+  uint32_t words;    /* That hold the weights of one group, or one digit of its activations. */
   uint32_t unpacked; /* Words of one group. */
   uint32_t record;   /* Words. */
 } vir_product_plan;
@@ -98,6 +102,13 @@ vir_value *vir_build_record_sum(vir_builder *b, const vir_product_plan *plan, vi
 
 static inline vir_values vir_copy_values(vir_builder *b, vir_values values) {
   return vir_prepend(b, values.items[0], vir_values_after(values, 1));
+}
+
+/* Shared memory of which the kernel writes each element before it reads it. */
+static inline vir_value *vir_workspace(vir_builder *b, const vir_type *element, uint32_t count) {
+  vir_value *shared = vir_shared(b, element, count);
+  shared->imm = true;
+  return shared;
 }
 
 static inline vir_value *vir_times_plus(vir_builder *b, vir_value *x, uint64_t factor, vir_value *y) {

@@ -31,14 +31,15 @@ vir_product_plan vir_plan_product(vir_context *context, const vir_value *matmul,
   if (way == VIR_DOT_FLOATS || !vir_has_int8_activations(matmul) || !levels->exist)
     return plan;
   plan.way = way;
-  uint32_t most_in_pair = INT16_MAX / (2 * INT8_MAX);
-  plan.digits = plan.way == VIR_DOT_PAIRS && levels->most > most_in_pair ? 2 : 1;
-  plan.per_sum = most_in_pair / (plan.digits == 2 ? 15 : VIR_MAX(levels->most, 1));
+  bool saturates = way == VIR_DOT_PAIRS && 2 * levels->most * INT8_MAX > INT16_MAX;
+  plan.digits = saturates ? 2 : 1;
+  plan.per_sum = INT16_MAX / (2 * VIR_MAX(levels->most, 1) * (saturates ? VIR_GREATEST_DIGIT : INT8_MAX));
   plan.bias = choose_bias(levels, way);
   plan.base = levels->base + (float)plan.bias * levels->step;
   plan.has_offsets = format->offset.count || format->code.zero_field || (way == VIR_DOT_MATRICES && plan.base != 0);
-  plan.unpacked = plan.digits * packing->group / 4 + 1 + plan.has_offsets;
-  plan.record = packing->group / 4 + 2;
+  plan.words = packing->group / (way == VIR_DOT_HALVES ? 2 : 4);
+  plan.unpacked = plan.words + 1 + plan.has_offsets;
+  plan.record = plan.digits * plan.words + 2;
   return plan;
 }
 
@@ -66,24 +67,23 @@ static uint32_t runs_in_slab(const vir_span_reader *r, const vir_strip *strip) {
   return r->slab_length % served ? 0 : r->slab_length / served;
 }
 
-/* Some bits of an item, and where they start in them. */
+/* A unit, and where the bits of an item start in it. */
 typedef struct unit {
   vir_value *bits;
-  uint32_t first;
+  uint32_t first, width;
 } unit;
 
 /* For an item whose place in its run is the same in all slabs. */
-static unit load_from_run(const vir_span_reader *r, const vir_strip *strip, uint32_t value) {
+static unit load_from_run(const vir_span_reader *r, const vir_strip *strip, vir_strip_place place) {
   vir_builder *b = r->b;
-  const vir_packing *packing = r->plan->packing;
-  vir_strip_place place = vir_place_in_strip(packing, strip, value / vir_group_of(packing->format, strip->field));
   vir_strip_view view = vir_view_strip(r, strip);
   vir_value *index = vir_add(b, view.first, r->row);
   if (r->slab)
     index = vir_times_plus(b, r->slab, (uint64_t)runs_in_slab(r, strip) * VIR_TILE_ROWS, index);
   index = vir_build_imm(b, VIR_OP_ADD, index, view.header + vir_unit_index(strip, place.unit) / strip->run);
   vir_value *units = load_units(r, view.buffer, index);
-  return (unit){strip->run == 1 ? units : vir_extract(b, units, vir_const_u32(b, place.unit % strip->run)), place.bit};
+  return (unit){strip->run == 1 ? units : vir_extract(b, units, vir_const_u32(b, place.unit % strip->run)), place.bit,
+                place.width};
 }
 
 /* For any other. It does as it runs what vir_place_in_strip does. */
@@ -106,11 +106,19 @@ static unit load_from_anywhere(const vir_span_reader *r, const vir_strip *strip,
   vir_value *units = load_units(
       r, view.buffer, vir_build_imm(b, VIR_OP_ADD, index, view.header + vir_unit_index(strip, 0) / strip->run));
   units = strip->run == 1 ? units : vir_extract(b, units, vir_build_imm(b, VIR_OP_REM, place, strip->run));
-  return (unit){strip->width == strip->unit_bits ? units : vir_shr(b, vir_convert(b, units, &vir_u32), bit), 0};
+  return (unit){strip->width == strip->unit_bits ? units : vir_shr(b, vir_convert(b, units, &vir_u32), bit), 0,
+                strip->width};
+}
+
+static vir_strip_place place_of(const vir_span_reader *r, const vir_strip *strip, uint32_t value) {
+  const vir_packing *packing = r->plan->packing;
+  return vir_place_in_strip(packing, strip, value / vir_group_of(packing->format, strip->field));
 }
 
 static unit load_unit(const vir_span_reader *r, const vir_strip *strip, uint32_t value) {
-  return (!r->slab || runs_in_slab(r, strip) ? load_from_run : load_from_anywhere)(r, strip, value);
+  if (r->slab && !runs_in_slab(r, strip))
+    return load_from_anywhere(r, strip, value);
+  return load_from_run(r, strip, place_of(r, strip, value));
 }
 
 void vir_load_slab(const vir_span_reader *r) {
@@ -121,6 +129,15 @@ void vir_load_slab(const vir_span_reader *r) {
     for (uint32_t value = 0; value < r->slab_length; value += step)
       load_unit(r, strip, value);
   }
+}
+
+/* `bits`, which may be NULL, with those of the unit moved to `shift`. */
+static vir_value *add_bits(vir_builder *b, vir_value *bits, unit u, uint32_t shift, uint32_t lanes) {
+  vir_value *part = vir_convert(b, u.bits, &vir_u32);
+  part = u.first < shift ? vir_build_imm(b, VIR_OP_SHL, part, shift - u.first)
+                         : vir_build_imm(b, VIR_OP_SHR, part, u.first - shift);
+  part = vir_build_imm(b, VIR_OP_AND, part, ((UINT64_C(1) << u.width) - 1) * lanes << shift);
+  return bits ? vir_or(b, bits, part) : part;
 }
 
 /* The bits of the item that serves a value of the slab, gathered from its field's strips. With `lanes` of
@@ -134,11 +151,10 @@ static vir_value *gather_bits(const vir_span_reader *r, const vir_field *field, 
     unit u = load_unit(r, strip, value);
     if (field->width == strip->unit_bits)
       return u.bits;
-    vir_value *part = vir_convert(b, u.bits, &vir_u32);
-    part = u.first < strip->shift ? vir_build_imm(b, VIR_OP_SHL, part, strip->shift - u.first)
-                                  : vir_build_imm(b, VIR_OP_SHR, part, u.first - strip->shift);
-    part = vir_build_imm(b, VIR_OP_AND, part, ((UINT64_C(1) << strip->width) - 1) * lanes << strip->shift);
-    bits = bits ? vir_or(b, bits, part) : part;
+    bits = add_bits(b, bits, u, strip->shift, lanes);
+    if (u.width < strip->width)
+      bits = add_bits(b, bits, load_from_run(r, strip, vir_rest_of_place(strip, place_of(r, strip, value))), u.width,
+                      lanes);
   }
   return bits;
 }
@@ -177,6 +193,9 @@ static vir_value *float_level(const vir_span_reader *r, vir_value *code) {
     return vir_convert(b, vir_bitcast(b, code, &vir_i32), &vir_f32);
   if (r->levels)
     return vir_load(b, r->levels, code);
+  const vir_factor *factor = &r->plan->packing->format->code;
+  if (factor->field->small_float && factor->field->width == 8 && !factor->table) /* Quicker than a gather. */
+    return vir_build_level_of(b, factor, code);
   return vir_load(b, vir_view(b, r->weights, &vir_f32), vir_build_imm(b, VIR_OP_ADD, code, VIR_HEADER_WORDS));
 }
 
@@ -193,16 +212,10 @@ static void unpack_floats(const group_source *s, vir_value *scale, vir_value **w
 
 /* Bytes */
 
-static uint8_t digit_of(const vir_product_plan *plan, uint8_t byte, uint32_t digit) {
-  if (plan->digits == 2)
-    return byte >> 4 * digit & 15;
-  return (uint8_t)(byte - plan->bias);
-}
-
-static vir_value *shuffle_levels(const vir_span_reader *r, vir_value *codes, uint32_t digit) {
+static vir_value *shuffle_levels(const vir_span_reader *r, vir_value *codes) {
   uint64_t halves[2] = {0};
   for (uint32_t code = 0; code < 16; code++)
-    halves[code / 8] |= (uint64_t)digit_of(r->plan, r->plan->packing->levels.bytes[code], digit) << code % 8 * 8;
+    halves[code / 8] |= (uint64_t)(uint8_t)(r->plan->packing->levels.bytes[code] - r->plan->bias) << code % 8 * 8;
   return vir_lookup_bytes(r->b, codes, vir_const(r->b, &vir_u64, halves[0]), vir_const(r->b, &vir_u64, halves[1]));
 }
 
@@ -218,7 +231,7 @@ static vir_value *load_levels(const vir_span_reader *r, vir_value *codes) {
   return quad;
 }
 
-static vir_value *unpack_quad(const vir_span_reader *r, uint32_t first, uint32_t digit) {
+static vir_value *unpack_quad(const vir_span_reader *r, uint32_t first) {
   const vir_product_plan *plan = r->plan;
   vir_builder *b = r->b;
   vir_value *quad = gather_bits(r, plan->packing->format->code.field, first, VIR_IN_EACH_BYTE(1));
@@ -226,23 +239,29 @@ static vir_value *unpack_quad(const vir_span_reader *r, uint32_t first, uint32_t
     if (r->levels)
       return vir_look_up_quad(b, r->levels, quad);
     if (vir_has_byte_lookup(plan->target))
-      return shuffle_levels(r, quad, digit);
+      return shuffle_levels(r, quad);
     quad = load_levels(r, quad);
   }
-  if (plan->digits == 2)
-    return vir_build_imm(b, VIR_OP_AND, vir_build_imm(b, VIR_OP_SHR, quad, UINT64_C(4) * digit), VIR_IN_EACH_BYTE(15));
   if (plan->bias % 0x80) /* With its top bit flipped the difference is not negative, so no byte borrows. */
     quad = vir_build_imm(b, VIR_OP_ADD, quad, VIR_IN_EACH_BYTE(0x80 - plan->bias));
   return plan->bias ? vir_build_imm(b, VIR_OP_XOR, quad, VIR_IN_EACH_BYTE(0x80)) : quad;
 }
 
-/* The quads of each digit, the weight of one step, and maybe that of the byte 0. */
+/* As halves, its even bytes come first and then its odd ones. */
+static vir_value **put_quad(vir_builder *b, const vir_product_plan *plan, vir_value *quad, vir_value **words) {
+  if (plan->way != VIR_DOT_HALVES)
+    *words++ = quad;
+  for (uint32_t shift = 0; plan->way == VIR_DOT_HALVES && shift <= 8; shift += 8)
+    *words++ = vir_build_imm(b, VIR_OP_AND, vir_build_imm(b, VIR_OP_SHR, quad, shift), 0x00ff00ff);
+  return words;
+}
+
+/* The quads, the weight of one step, and maybe that of the byte 0. */
 static void unpack_bytes(const group_source *s, vir_value *scale, vir_value **words) {
   const vir_product_plan *plan = s->reader->plan;
   vir_builder *b = s->source.b;
-  for (uint32_t digit = 0; digit < plan->digits; digit++)
-    for (uint32_t i = 0; i < plan->packing->group; i += 4)
-      *words++ = unpack_quad(s->reader, s->first + i, digit);
+  for (uint32_t i = 0; i < plan->packing->group; i += 4)
+    words = put_quad(b, plan, unpack_quad(s->reader, s->first + i), words);
   float step = plan->packing->levels.step;
   *words++ = step == 1 ? scale : vir_mul(b, scale, vir_const_float(b, &vir_f32, step));
   if (plan->has_offsets)
