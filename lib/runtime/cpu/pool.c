@@ -7,9 +7,17 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-/* A thread that waits yields this often before it sleeps: about a millisecond. Waking one takes longer than many
- * launches do, and the next is usually near. */
-enum { PATIENCE = 4000 };
+/* A thread that waits spins for some microseconds, and then yields for about a millisecond, before it sleeps. Waking
+ * one takes longer than many launches do, and the next is usually near. */
+enum { SPINS = 1000, YIELDS = 2000 };
+
+static void relax(void) {
+#ifdef __x86_64__
+  __builtin_ia32_pause();
+#else
+  __asm__ volatile("yield");
+#endif
+}
 
 struct vir_pool {
   pthread_mutex_t lock;
@@ -27,10 +35,13 @@ static bool has_news(vir_pool *pool) { return pool->unclaimed || pool->is_closin
 static bool is_finished(vir_pool *pool) { return pool->unfinished == 0; }
 
 static void wait_until(vir_pool *pool, bool (*holds)(vir_pool *pool)) {
-  for (int i = 0; i < PATIENCE; i++) {
+  for (int i = 0; i < SPINS + YIELDS; i++) {
     if (holds(pool))
       return;
-    sched_yield();
+    if (i < SPINS)
+      relax();
+    else
+      sched_yield();
   }
   pthread_mutex_lock(&pool->lock);
   while (!holds(pool))
