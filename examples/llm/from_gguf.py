@@ -1,8 +1,9 @@
 """Reads a Llama model from a GGUF file."""
 
 import functools
+import os
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import gguf
 import numpy as np
@@ -48,16 +49,15 @@ def make_tokenizer(fields: dict[str, Any]) -> Tokenizer | None:
     return tokenizer
 
 
-def make_tensor(path: Path, stored: gguf.ReaderTensor) -> Tensor:
+def make_tensor(file: BinaryIO, stored: gguf.ReaderTensor) -> Tensor:
     """It reads the file anew each time, as pages that were mapped would stay in memory."""
     kind, offset, columns = stored.tensor_type, int(stored.data_offset), int(stored.shape[0])
     rows = int(stored.n_elements) // columns
     row_size = int(stored.n_bytes) // rows
 
     def read_bytes(first: int, end: int) -> NDArray[np.uint8]:
-        return np.fromfile(path, np.uint8, (end - first) * row_size, offset=offset + first * row_size).reshape(
-            -1, row_size
-        )
+        data = os.pread(file.fileno(), (end - first) * row_size, offset + first * row_size)
+        return np.frombuffer(data, np.uint8).reshape(end - first, row_size)
 
     def read_weights(first: int, end: int) -> vir.Weights:
         return vir.Weights(named_format(kind.name), read_bytes(first, end), columns)
@@ -74,7 +74,8 @@ def read_header(path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
     except (ValueError, IndexError) as error:
         raise CheckpointError(f"{path} is not a whole GGUF file: {error}") from None
     fields = {name: field.contents() for name, field in reader.fields.items()}
-    return fields, {stored.name: make_tensor(path, stored) for stored in reader.tensors}
+    file = path.open("rb")  # It lasts as long as the tensors.
+    return fields, {stored.name: make_tensor(file, stored) for stored in reader.tensors}
 
 
 def read_gguf(path: Path) -> Checkpoint:

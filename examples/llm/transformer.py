@@ -1,6 +1,7 @@
 """A Llama model whose layers are the kernels of kernels.vir."""
 
 import functools
+import itertools
 import math
 import string
 from collections.abc import Sequence
@@ -20,15 +21,20 @@ Matrices = tuple[vir.Matrix, ...]
 @dataclass(frozen=True)
 class Layer:
     attention_gains: vir.DeviceArray
-    query: Matrices
-    key: Matrices
-    value: Matrices
+    projections: list[Matrices]  # Of the queries, the keys and the values; those in one format are joined.
     attention_output: Matrices
     feed_gains: vir.DeviceArray
     gate_and_up: Matrices
     down: Matrices
     keys: vir.DeviceArray
     values: vir.DeviceArray
+
+
+@dataclass(frozen=True)
+class Run:
+    steps: vir.Sequence
+    stream: Floats  # It starts as the embeddings of the tokens.
+    logits: Floats
 
 
 class Transformer:
@@ -54,8 +60,8 @@ class Transformer:
         ]
 
         self.turns = device.array(self.rotary_table())
-        self.start = device.zeros(1, np.uint32)
-        self.stream, self.normalized = (device.zeros((MOST_TOKENS, self.width)) for _ in range(2))
+        self.start = np.zeros(1, np.uint32)
+        self.normalized = device.zeros((MOST_TOKENS, self.width))
         self.queries, self.attended = (device.zeros((MOST_TOKENS, checkpoint.heads * self.head_size)) for _ in range(2))
         self.gated = device.zeros((MOST_TOKENS, self.hidden))
         self.kernel = functools.cache(self.compile)
@@ -80,19 +86,21 @@ class Transformer:
     def matrices(self, *names: str) -> Matrices:
         return tuple(self.repack(self.weights_of(self.checkpoint[name])) for name in names)
 
-    def pairs(self, name: str) -> Matrices:
-        """The first rows of the pairs that are rotated, and the second."""
+    def pairs(self, name: str, are_neighbours: bool) -> tuple[vir.Weights, vir.Weights]:
+        """The first rows of a head's pairs, and the second."""
         weights = self.weights_of(self.checkpoint[name])
-        apart = 1 if self.checkpoint.pairs_neighbours else self.head_size // 2
-        is_second = np.arange(len(weights.blocks)) // apart % 2 == 1
-        return self.repack(weights.take(~is_second)), self.repack(weights.take(is_second))
+        is_second = np.arange(len(weights.blocks)) // (1 if are_neighbours else self.head_size // 2) % 2 == 1
+        return weights.take(~is_second), weights.take(is_second)
+
+    def projections(self, name: str) -> list[Matrices]:
+        parts = [self.pairs(f"{name}.attn_{kind}", kind != "v" and self.checkpoint.pairs_neighbours) for kind in "qkv"]
+        runs = (zip(*run, strict=True) for _, run in itertools.groupby(parts, lambda halves: halves[0].format))
+        return [tuple(self.repack(vir.Weights.concatenate(halves)) for halves in run) for run in runs]
 
     def load_layer(self, name: str) -> Layer:
         return Layer(
             self.vector(f"{name}.attn_norm"),
-            self.pairs(f"{name}.attn_q"),
-            self.pairs(f"{name}.attn_k"),
-            self.matrices(f"{name}.attn_v"),
+            self.projections(name),
             self.matrices(f"{name}.attn_output"),
             self.vector(f"{name}.ffn_norm"),
             self.matrices(f"{name}.ffn_gate", f"{name}.ffn_up"),
@@ -111,7 +119,7 @@ class Transformer:
     # Running
 
     def compile(self, name: str, *formats: vir.Format) -> vir.Kernel:
-        heads, key_heads, pairs = self.checkpoint.heads, self.checkpoint.key_heads, self.head_size // 2
+        heads, key_heads = self.checkpoint.heads, self.checkpoint.key_heads
         formats = formats or (self.output[0].format,)
         source = KERNELS.substitute(
             first=formats[0],
@@ -123,18 +131,16 @@ class Transformer:
             cache_size=self.cache_size,
             epsilon=self.checkpoint.epsilon,
             heads=heads,
+            key_heads=key_heads,
             heads_per_key=heads // key_heads,
             last_key_head=key_heads - 1,
             head_size=self.head_size,
             score_scale=self.head_size**-0.5,
-            pairs=pairs,
-            query_pairs=heads * pairs,
-            key_pairs=key_heads * pairs,
-            value_rows=key_heads * self.head_size,
+            pairs=self.head_size // 2,
         )
         return vir.Kernel(source, name, device=self.device)
 
-    def record(self, count: int, wanted: int) -> tuple[vir.Sequence, vir.DeviceArray]:
+    def record(self, count: int, wanted: int) -> Run:
         """All the layers for `count` tokens, and the logits of the last `wanted`."""
         steps = vir.Sequence(self.device)
 
@@ -142,22 +148,22 @@ class Transformer:
             kernel = self.kernel(name, *(matrix.format for matrix in matrices))
             steps.add(kernel, *(matrix.data for matrix in matrices), *arguments, count)
 
+        stream, logits = np.zeros((count, self.width), np.float32), np.zeros((wanted, self.vocabulary), np.float32)
         x, start, normalize = self.normalized, self.start, self.kernel("normalize")
         for layer in self.layers:
-            steps.add(normalize, self.stream, layer.attention_gains, x, grid=count)
-            multiply("query", layer.query, x, start, self.turns, self.queries)
-            multiply("key", layer.key, x, start, self.turns, layer.keys)
-            multiply("value", layer.value, x, start, layer.values)
-            inputs = self.queries, layer.keys, layer.values, start
-            steps.add(self.kernel("attend"), *inputs, self.attended, grid=(self.checkpoint.heads, count))
-            multiply("accumulate", layer.attention_output, self.attended, self.stream, self.attended.shape[1])
-            steps.add(normalize, self.stream, layer.feed_gains, x, grid=count)
+            steps.add(normalize, stream, layer.attention_gains, x, grid=count)
+            state, heads = (self.queries, layer.keys, layer.values), 0
+            for halves in layer.projections:
+                multiply("project", halves, x, start, self.turns, *state, heads, halves[0].shape[0])
+                heads += 2 * halves[0].shape[0] // self.head_size
+            steps.add(self.kernel("attend"), *state, start, self.attended, grid=(self.checkpoint.heads, count))
+            multiply("accumulate", layer.attention_output, self.attended, stream, self.attended.shape[1])
+            steps.add(normalize, stream, layer.feed_gains, x, grid=count)
             multiply("gate", layer.gate_and_up, x, self.gated)
-            multiply("accumulate", layer.down, self.gated, self.stream, self.hidden)
-        logits = self.device.zeros((wanted, self.vocabulary))
-        steps.add(normalize, self.stream[count - wanted : count], self.output_gains, x, grid=wanted)
+            multiply("accumulate", layer.down, self.gated, stream, self.hidden)
+        steps.add(normalize, stream[-wanted:], self.output_gains, x, grid=wanted)
         multiply("logits", self.output, x, logits, count=wanted)
-        return steps, logits
+        return Run(steps, stream, logits)
 
     def embed(self, token: int) -> Floats:
         table = self.checkpoint["token_embd"]
@@ -175,9 +181,10 @@ class Transformer:
         """Appends up to MOST_TOKENS tokens to the context. Gives a row of logits for the last one, or for each."""
         if self.position + len(tokens) > self.context:
             raise CheckpointError(f"the text is longer than the context of {self.context} tokens; raise --context")
-        steps, logits = self.sequence(len(tokens), len(tokens) if all_logits else 1)
-        self.stream[: len(tokens)].write(np.concatenate([self.embed(token) for token in tokens]))
-        self.start.write(self.position)
-        steps.replay()
+        run = self.sequence(len(tokens), len(tokens) if all_logits else 1)
+        for row, token in enumerate(tokens):
+            run.stream[row] = self.embed(token)
+        self.start[0] = self.position
+        run.steps.replay()
         self.position += len(tokens)
-        return logits.numpy()
+        return run.logits.copy()
