@@ -183,7 +183,8 @@ static void emit_turns(vir_rewriter *r, const block *k) {
   vir_builder *b = r->b;
   const vir_value *loop = k->plan->loop;
   b->loc = loop->loc;
-  uint32_t stretch = (uint32_t)loop->imm * VIR_MAX(ROWS_AT_A_TIME / k->plan->rows, 1);
+  /* Several turns at a time spare the slots, and without those one row is the best stream. */
+  uint32_t stretch = (uint32_t)loop->imm * (loop->results.count ? VIR_MAX(ROWS_AT_A_TIME / k->plan->rows, 1) : 1);
   vir_value *to = vir_mapped(r, vir_arg(loop, 1));
   vir_value *first = vir_loop_index(vir_begin_for(b, vir_mapped(r, vir_arg(loop, 0)), to, stretch, VIR_NO_VALUES));
   vir_value *end = vir_end_of_stretch(b, first, stretch, to, vir_range_of(&s->ranges, vir_arg(loop, 1)).hi);

@@ -8,6 +8,7 @@
 
 enum {
   UNKNOWN_TURNS = 16,
+  SPILL_CYCLES = 3, /* For each carried register that has to wait in memory. */
   SCHEDULER_ENTRIES = 100,
   CACHE_WAYS = 8,
   CACHE_WAY_BITS = 12, /* Addresses that differ only from this bit up share a set. */
@@ -117,7 +118,7 @@ static cost loop_cost(estimator *e, const vir_value *loop) {
   double chain = 0;
   for (uint32_t i = 0; i < loop->results.count; i++)
     chain = VIR_MAX(chain, e->ready[vir_loop_nexts(loop).items[i]->id]);
-  double spills = VIR_MAX(live - e->gang->target->vector_registers * 0.75, 0);
+  double spills = SPILL_CYCLES * VIR_MAX(live - e->gang->target->vector_registers * 0.75, 0);
   double cycles = VIR_MAX(turn.cycles + spills + 1, chain) * VIR_MAX(turns_of(loop), 1);
   if (e->width == 1 || !vir_diverges(e->gang->spreads, loop))
     return (cost){cycles, 1, turn.size + 3};
