@@ -25,6 +25,7 @@ static const vir_pass *const cpu_pipeline[] = {
 
     /* From a grid of lanes to a task that runs only the busy ones. */
     &vir_pass_trim_grid,
+    &vir_pass_serialize_subgroups,
     CLEAN_UP,
     &vir_pass_transpose_shared,
     &vir_pass_split_barriers,

@@ -33,6 +33,7 @@ typedef struct streamer {
   vir_effect_table effects;
   vir_ranges ranges;
   vir_spread *spreads;
+  bool takes_outer_loops; /* Those around such a loop, a turn at a time. */
   plan *now;
   /* By id */
   plan **plans;
@@ -57,15 +58,31 @@ static void count_row(const vir_value *inst, void *data) {
       is_long && (slope.kind == VIR_SLOPE_INVARIANT || (row >= SHORTEST_ROW && row * rows >= SMALLEST_MATRIX));
 }
 
-static bool find_loop(streamer *s, plan *p) {
-  VIR_EACH_INST(inst, p->lanes->regions[0]) {
-    if (inst->op != VIR_OP_FOR || inst->imm > UINT16_MAX || !vir_is_outside(p->lanes, vir_arg(inst, 0)) ||
-        !vir_is_outside(p->lanes, vir_arg(inst, 1)))
+static bool has_shared_bounds(const plan *p, const vir_value *inst) {
+  return inst->op == VIR_OP_FOR && inst->imm <= UINT16_MAX && vir_is_outside(p->lanes, vir_arg(inst, 0)) &&
+         vir_is_outside(p->lanes, vir_arg(inst, 1));
+}
+
+static bool find_loop_in(streamer *s, plan *p, const vir_region *region) {
+  VIR_EACH_INST(inst, region) {
+    if (!has_shared_bounds(p, inst))
       continue;
     p->loop = inst;
     vir_walk(inst->regions[0], count_row, s);
     if (p->rows)
       return true;
+  }
+  return false;
+}
+
+static bool find_loop(streamer *s, plan *p) {
+  if (!s->takes_outer_loops)
+    return find_loop_in(s, p, p->lanes->regions[0]);
+  VIR_EACH_INST(inst, p->lanes->regions[0]) {
+    if (has_shared_bounds(p, inst) && find_loop_in(s, p, inst->regions[0])) {
+      p->loop = inst;
+      return true;
+    }
   }
   return false;
 }
@@ -184,15 +201,19 @@ static void emit_turns(vir_rewriter *r, const block *k) {
   const vir_value *loop = k->plan->loop;
   b->loc = loop->loc;
   /* Several turns at a time spare the slots, and without those one row is the best stream. */
-  uint32_t stretch = (uint32_t)loop->imm * (loop->results.count ? VIR_MAX(ROWS_AT_A_TIME / k->plan->rows, 1) : 1);
+  uint32_t turns = loop->results.count && !s->takes_outer_loops ? VIR_MAX(ROWS_AT_A_TIME / k->plan->rows, 1) : 1;
+  uint32_t stretch = (uint32_t)loop->imm * turns;
   vir_value *to = vir_mapped(r, vir_arg(loop, 1));
   vir_value *first = vir_loop_index(vir_begin_for(b, vir_mapped(r, vir_arg(loop, 0)), to, stretch, VIR_NO_VALUES));
   vir_value *end = vir_end_of_stretch(b, first, stretch, to, vir_range_of(&s->ranges, vir_arg(loop, 1)).hi);
   vir_value *place = resume_lanes(r, k);
   b->loc = loop->loc;
-  vir_begin_for(b, first, end, (uint32_t)loop->imm, vir_mapped_all(r, loop->results));
-  vir_map_all(r, loop->regions[0]->params, b->region->params);
-  save_all(r, loop->results, place, vir_end(b, vir_rewrite_region(r, loop->regions[0])));
+  vir_values carried = vir_mapped_all(r, loop->results);
+  if (turns > 1)
+    vir_begin_for(b, first, end, (uint32_t)loop->imm, carried);
+  vir_map_all(r, loop->regions[0]->params, turns > 1 ? b->region->params : vir_prepend(b, first, carried));
+  carried = vir_rewrite_region(r, loop->regions[0]);
+  save_all(r, loop->results, place, turns > 1 ? vir_end(b, carried) : carried);
   vir_end(b, VIR_NO_VALUES);
   vir_end(b, VIR_NO_VALUES);
 }
@@ -238,11 +259,10 @@ static bool stream(vir_rewriter *r, const vir_value *inst) {
   return true;
 }
 
-static void run(vir_func *func, const vir_target *target) {
-  if (func->gang)
-    return;
+static void stream_loops(vir_func *func, const vir_target *target, bool takes_outer_loops) {
   streamer s = {.scratch = &func->module->context->scratch,
                 .target = target,
+                .takes_outer_loops = takes_outer_loops,
                 .effects = vir_analyze_effects(func),
                 .ranges = vir_analyze_ranges(func, NULL, NULL),
                 .spreads = VIR_SIDE_ARRAY(func->body, vir_spread),
@@ -252,6 +272,13 @@ static void run(vir_func *func, const vir_target *target) {
   vir_walk(func->body->region, plan_lanes, &s);
   if (s.has_any)
     vir_rewrite(func, stream, &s);
+}
+
+static void run(vir_func *func, const vir_target *target) {
+  if (func->gang)
+    return;
+  stream_loops(func, target, true);
+  stream_loops(func, target, false);
 }
 
 const vir_pass vir_pass_stream_lanes = {

@@ -68,6 +68,22 @@ static vir_value *sub_rules(match m) {
   return NULL;
 }
 
+/* x / n * n + x % n is x: a lane's id again, from those of its workgroup and in that. */
+static vir_value *add_rules(match m) {
+  for (uint32_t i = 0; i < 2; i++) {
+    const vir_value *rest = vir_arg(m.inst, i);
+    if (!is_with_const(rest, VIR_OP_REM) && !is_with_const(rest, VIR_OP_AND))
+      continue;
+    match whole = {.x = vir_arg(rest, 0), .y = vir_arg(m.inst, 1 - i)};
+    uint64_t literal = vir_arg(rest, 1)->imm;
+    if (rest->op == VIR_OP_REM
+            ? rounds_down(whole, VIR_OP_DIV, VIR_OP_MUL) && vir_arg(whole.y, 1)->imm == literal
+            : rounds_down(whole, VIR_OP_SHR, VIR_OP_SHL) && vir_low_bits(vir_arg(whole.y, 1)->imm % 32) == literal)
+      return whole.x;
+  }
+  return merge_constants(m);
+}
+
 static vir_value *mul_rules(match m) {
   if (vir_is_const(m.y) && vir_is_power_of_two(m.y->imm))
     return vir_shl(m.b, m.x, constant(m, vir_trailing_zeros(m.y->imm)));
@@ -212,7 +228,7 @@ static vir_value *le_rules(match m) {
 static vir_value *integer_rules(match m) {
   bool by_zero = vir_is_const_of(m.y, 0);
   switch (m.inst->op) {
-  case VIR_OP_ADD: return by_zero ? m.x : merge_constants(m);
+  case VIR_OP_ADD: return by_zero ? m.x : add_rules(m);
   case VIR_OP_SUB: return sub_rules(m);
   case VIR_OP_MUL: return mul_rules(m);
   case VIR_OP_DIV:

@@ -66,6 +66,35 @@ SUMS = """kernel @k(%a: in f32[], %b: in f32[], %c: in u32[], %n: u32, %y: inout
     %low = convert %one : u32  store %z[%id], %low  %high = convert %two : f32  store %y[%id], %high }} }}"""
 
 
+COLUMNS = """kernel @k(%a: in f32[], %b: in f32[], %c: in u32[], %n: u32, %y: inout f32[], %z: inout u32[])
+    workgroup({group}) {{
+  %id = global_id.x  %column = div %id, 32  %member = rem %id, 32  %is_in = lt {guarded}, {columns}
+  if %is_in {{
+    %own = for %k = {begin} to {end} step {step} carry(%s = 0.0) {{
+      %row = add %k, %member  %down = mul %row, {stride}  %at = add %down, %column  %p = load %b[%at]
+      %source = {source}  %q = shuffle {given}, %source  %x = load %a[%row]  %pq = mul %q, %x
+      %s2 = add %s, %pq  yield %s2 }}
+    %sum = subgroup_reduce.add %own  %w = load %c[%id]  %most = subgroup_reduce.max %w
+    %less = sub %most, %w  store %z[%id], %less
+    %is_first = eq %member, 0
+    if %is_first {{ store %y[%column], {result} }} }} }}"""
+
+
+def columns(pick):
+    count, depth = pick([3, 64, 150]), pick([5, 20])
+    text = COLUMNS.format(
+        **bounds(pick, depth),
+        group=pick([32, 96, 256]),
+        guarded=pick(["%column", "%column", "%column", "%member"]),
+        columns=pick([count, count, 20]),
+        stride=pick([count, 4001]),
+        source=pick(["and %member, 24", "xor %member, 1", "add 0, 7", "add %member, 5"]),
+        given=pick(["%p", "%p", "%p", "%s"]),
+        result=pick(["%sum", "%sum", "%own"]),
+    )
+    return text, 32 * count, depth
+
+
 def bounds(pick, most):
     return {"begin": pick([0, 0, 3]), "end": pick([most, most, "%n"]), "step": pick([1, 1, 2, 4])}
 
@@ -167,6 +196,6 @@ def run(text, device, lanes, n):
 
 first_seed, seeds = map(int, sys.argv[1:])
 for seed in range(first_seed, first_seed + seeds):
-    for family in matrix, rows, turns, sums:
+    for family in matrix, rows, turns, sums, columns:
         source, *launch = family(random.Random(seed).choice)
         assert run(source, CPUS[seed % 2], *launch) == run(source, INTERPRETER, *launch), f"{seed}:\n{source}"
