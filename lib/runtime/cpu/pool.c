@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
-#include <stdlib.h>
+#include <sys/mman.h>
 
 /* A thread that waits spins for some microseconds, and then yields for about a millisecond, before it sleeps. Waking
  * one takes longer than many launches do, and the next is usually near. */
@@ -77,10 +77,13 @@ static void *serve(void *data) {
   return NULL;
 }
 
+/* A new pool is all zeros, as Linux's initializers of a mutex and a condition are. A child of fork has none of the
+ * threads, so it gets zeros again, and starts its own. */
 vir_pool *vir_pool_create(void) {
-  vir_pool *pool = malloc(sizeof *pool);
-  if (pool)
-    *pool = (vir_pool){.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+  vir_pool *pool = mmap(NULL, sizeof *pool, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (pool == MAP_FAILED)
+    return NULL;
+  madvise(pool, sizeof *pool, MADV_WIPEONFORK);
   return pool;
 }
 
@@ -93,7 +96,7 @@ void vir_pool_free(vir_pool *pool) {
     pthread_join(pool->threads[i], NULL);
   pthread_cond_destroy(&pool->changed);
   pthread_mutex_destroy(&pool->lock);
-  free(pool);
+  munmap(pool, sizeof *pool);
 }
 
 void vir_pool_run(void (*work)(void *job, uint32_t index), void *job, uint32_t count, void *data) {
