@@ -12,7 +12,8 @@
 /* The numbers are those of vir_status. After an error, what the results hold is unspecified. */
 typedef enum vir_aot_status {
   VIR_AOT_OK = 0,
-  VIR_AOT_ERROR_INPUT = 1, /* An argument or the grid is refused. */
+  VIR_AOT_ERROR_INPUT = 1,  /* An argument or the grid is refused. */
+  VIR_AOT_ERROR_TARGET = 3, /* The CPU lacks an extension that the code was compiled for. */
   VIR_AOT_ERROR_TRAP = 4,
   VIR_AOT_ERROR_MEMORY = 5
 } vir_aot_status;

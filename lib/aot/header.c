@@ -198,6 +198,14 @@ static void print_func(writer *w, const vir_func *func, size_t index) {
         func->min_lanes);
 }
 
+static void print_needs(writer *w, const vir_aot_extension *extensions) {
+  print(w, "\nstatic const vir_aot_extension vir_aot_extensions_%s[] = {\n", w->prefix);
+  for (const vir_aot_extension *e = extensions; e->name; e++)
+    print(w, "    {\"%s\", %u, %#x, %u, %u},\n", e->name, e->source, e->leaf, e->subleaf, e->bit);
+  print(w, "    {NULL, 0, 0, 0, 0}};\n");
+  print(w, "static vir_aot_needs vir_aot_needs_%s = {vir_aot_extensions_%s, false};\n", w->prefix, w->prefix);
+}
+
 static void print_tables(writer *w) {
   for (size_t i = 0; i < w->entries.count; i++) {
     const vir_func *func = w->entries.items[i].func;
@@ -230,8 +238,9 @@ static void print_definition(writer *w, size_t index, const char *symbol) {
     else
       print(w, "      {arg_%s, bytes_%s},\n", name, name);
   }
-  print(w, "      {NULL, 0}};\n  return vir_aot_run(vir_aot_funcs_%s, %s, %zu, arguments, call);\n}\n", w->prefix,
-        symbol, index);
+  print(w,
+        "      {NULL, 0}};\n  return vir_aot_run(&vir_aot_needs_%s, vir_aot_funcs_%s, %s, %zu, arguments, call);\n}\n",
+        w->prefix, w->prefix, symbol, index);
 }
 
 static const char *name_symbol(const writer *w) {
@@ -242,7 +251,7 @@ static const char *name_symbol(const writer *w) {
   return vir_format(w->arena, "vir_aot_code_%s_%016" PRIx64, w->prefix, start);
 }
 
-vir_header vir_make_header(const vir_module *module, const char *prefix) {
+vir_header vir_make_header(const vir_module *module, const char *prefix, const vir_aot_extension *extensions) {
   writer w = {.arena = &module->context->scratch, .prefix = checked_prefix(module->context, prefix)};
   name_entries(&w, module);
   print(&w, "/* Written by vir %s. Link the object file that was written with it. */\n", vir_version());
@@ -251,6 +260,7 @@ vir_header vir_make_header(const vir_module *module, const char *prefix) {
         VIR_AOT_VERSION);
   print_declarations(&w);
   print(&w, "/* The rest is not for callers. */\n%s", host_text);
+  print_needs(&w, extensions);
   print_tables(&w);
 
   const char *symbol = name_symbol(&w);

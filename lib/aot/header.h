@@ -2,6 +2,7 @@
 #ifndef VIR_AOT_HEADER_H
 #define VIR_AOT_HEADER_H
 
+#include "aot/cpu.h"
 #include "ir/ir.h"
 
 typedef struct vir_header {
@@ -14,6 +15,6 @@ typedef struct vir_header {
 static inline bool vir_is_compiled(const vir_func *func) { return func->kind == VIR_TASK || func->kind == VIR_PROGRAM; }
 
 /* The module has been through the pipeline, and holds such a function. The result lies in scratch memory. */
-vir_header vir_make_header(const vir_module *module, const char *prefix);
+vir_header vir_make_header(const vir_module *module, const char *prefix, const vir_aot_extension *extensions);
 
 #endif

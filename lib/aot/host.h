@@ -4,6 +4,7 @@
 #define VIR_AOT_HOST_H
 
 #include "aot/call.h"
+#include "aot/cpu.h"
 #include "aot/spans.h"
 
 #if __STDC_HOSTED__
@@ -318,14 +319,18 @@ static inline size_t vir_aot_size(size_t count, size_t size) {
   return count > SIZE_MAX / size ? SIZE_MAX : count * size;
 }
 
-static inline vir_aot_status vir_aot_run(const vir_aot_func *funcs, const vir_compiled_task *code, uint32_t index,
-                                         const vir_aot_argument *arguments, vir_aot_call *call) {
+static inline vir_aot_status vir_aot_run(vir_aot_needs *needs, const vir_aot_func *funcs, const vir_compiled_task *code,
+                                         uint32_t index, const vir_aot_argument *arguments, vir_aot_call *call) {
   vir_aot_call usual;
   if (!call)
     call = (vir_aot_call *)__builtin_memset(&usual, 0, sizeof usual);
   call->message[0] = 0;
   const vir_aot_func *func = &funcs[index];
   vir_aot_host host = {vir_aot_launch, vir_aot_allocate, funcs, code, call, 0, NULL, VIR_AOT_OK, 0};
+  const char *lacking = vir_aot_find_lacking(needs);
+  if (lacking)
+    return vir_aot_fail(&host, VIR_AOT_ERROR_TARGET, lacking,
+                        " is an extension that this CPU lacks; compile for another target", 0, 0);
   if (vir_aot_check(&host, func, arguments) || vir_aot_check_overlap(&host, func, arguments))
     return host.status;
   host.lanes = vir_aot_lanes(func, arguments);

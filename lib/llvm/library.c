@@ -1,4 +1,5 @@
 /* Compiles a module ahead of time, to an object file and its header. */
+#include "aot/extensions.h"
 #include "aot/header.h"
 #include "llvm/unit.h"
 
@@ -23,7 +24,10 @@ static void build(void *data) {
   request *r = data;
   const vir_module *module = r->unit.source;
   need_entry(module);
-  vir_header header = vir_make_header(module, r->prefix);
+  vir_need_cpu_target(module->context, r->unit.target);
+  const vir_aot_extension *extensions =
+      vir_list_extensions(&module->context->scratch, r->unit.target, vir_unit_features(&r->unit));
+  vir_header header = vir_make_header(module, r->prefix, extensions);
   r->unit.table = header.symbol;
   vir_unit_build(&r->unit);
 

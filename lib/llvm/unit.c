@@ -66,8 +66,7 @@ static const struct {
     {VIR_CAP_I8MM, VIR_AARCH64, "+i8mm,", "-i8mm,"},
 };
 
-/* A list such as "+avx2,-avx512f". */
-static const char *features(vir_unit *unit) {
+const char *vir_unit_features(vir_unit *unit) {
   vir_arena *scratch = &unit->source->context->scratch;
   const vir_target *target = unit->target;
   const char *list = "";
@@ -101,7 +100,7 @@ static void open_machine(vir_unit *unit) {
   LLVMTargetRef target = NULL;
   if (LLVMGetTargetFromTriple(triple, &target, &unit->message))
     fail(unit->source->context, unit->message);
-  const char *list = features(unit);
+  const char *list = vir_unit_features(unit);
   const char *model = unit->target->model ? unit->target->model : hold(unit, LLVMGetHostCPUName());
   LLVMCodeGenOptLevel level = unit->is_huge ? LLVMCodeGenLevelNone : LLVMCodeGenLevelLess;
   unit->machine = LLVMCreateTargetMachine(target, triple, model, list, level, LLVMRelocPIC, LLVMCodeModelSmall);
@@ -201,13 +200,14 @@ static void compile(vir_unit *unit) {
   generate(unit);
 }
 
-/* The bitcode holds the lowered module, the CPU with its features, and the version of LLVM. */
+/* The bitcode holds all that vir's passes and emitters did, the CPU with its features, and the version of LLVM. */
 static vir_cache_key key_of(const vir_unit *unit) {
   struct {
-    char version[32];
+    char version[32], passes[sizeof llvm_passes];
     uint8_t bitcode[VIR_BLAKE3_SIZE];
     bool is_huge;
   } parts = {VIR_VERSION, .is_huge = unit->is_huge};
+  memcpy(parts.passes, llvm_passes, sizeof llvm_passes);
   LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(unit->module);
   vir_blake3(parts.bitcode, (const uint8_t *)LLVMGetBufferStart(bitcode), LLVMGetBufferSize(bitcode));
   LLVMDisposeMemoryBuffer(bitcode);

@@ -32,6 +32,9 @@ typedef struct vir_unit {
   uint32_t trap_count; /* and their traps so far. */
 } vir_unit;
 
+/* What LLVM is told of a CPU besides its model: a list such as "+avx2,-avx512f". */
+const char *vir_unit_features(vir_unit *unit);
+
 /* Emits each task, and leaves the result in `output`. */
 void vir_unit_build(vir_unit *unit);
 void vir_unit_close(vir_unit *unit);
