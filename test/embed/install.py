@@ -1,5 +1,6 @@
-# An installed vir is moved, and then serves the examples by CMake and by pkg-config. Nothing leads back to its trees.
-# RUN: %python %s %root %build %cmake %cc
+# An installed vir is moved, and then serves the examples by CMake and by pkg-config. Nothing leads back to its trees,
+# and where the system lets a user have mounts of their own, those trees are hidden.
+# RUN: %python %s %if unshare %{ hide %} %else %{ keep %} %root %build %cmake %cc
 import os
 import re
 import shlex
@@ -10,11 +11,14 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-root, build, cmake = map(Path, sys.argv[1:4])
-cc = sys.argv[4:]
+root, build, cmake = map(Path, sys.argv[2:5])
+cc = sys.argv[5:]
+HIDE = 'mount -t tmpfs none "$1" && mount -t tmpfs none "$2" && shift 2 && exec "$@"'
+launcher = []
 
 
 def run(*command, **environment):
+    command = [*launcher, *command]
     done = subprocess.run(command, env=os.environ | environment, stdout=subprocess.PIPE, text=True, check=False)
     assert done.returncode == 0, (command, done.stdout)
     return done.stdout
@@ -95,9 +99,13 @@ with tempfile.TemporaryDirectory() as name:
     libraries = next(prefix.rglob("libvir.so")).parent
     examples = shutil.copytree(root / "examples", top / "examples")
     check_libraries(prefix, libraries)
+    check_archive(prefix, top)
+    os.chdir(top)
+    if sys.argv[1] == "hide":
+        launcher += "unshare", "--map-root-user", "--mount", "sh", "-c", HIDE, "sh", build, root
+        assert run("ls", "-A", root) == ""
     build_by_cmake(prefix, examples, top / "cmake")
     check_programs(top / "cmake")
     build_by_pkg_config(libraries, examples, top / "pkg-config")
     check_programs(top / "pkg-config")
     check_wrong_order(prefix, libraries, examples, top / "wrong")
-    check_archive(prefix, top)
