@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ Reals = NDArray[np.float64]
 
 # The real and the imaginary part of each coupling.
 TRUTH = np.array([0.6, -0.3, 0.25, 0.4, -0.35, 0.15, 0.8, 0.2, -0.2, -0.45, 1.1, 0.5])
+LEAST_EVENTS = 1000  # With fewer, the data hardly outnumber the couplings.
 
 
 def flat_events(random: np.random.Generator, count: int) -> Reals:
@@ -44,6 +46,8 @@ def main() -> None:
     parser.add_argument("--events", type=int, default=1_000_000, help="simulated ones; the data are fewer")
     parser.add_argument("--backend", choices=["cpu", "vulkan"], default="cpu")
     options = parser.parse_args()
+    if options.events < LEAST_EVENTS:
+        parser.error(f"--events must be at least {LEAST_EVENTS}")
 
     random = np.random.default_rng(1)
     model = vir.Model(Path(__file__).with_name("waves.vir"), "linear", device=vir.Device(options.backend))
@@ -55,4 +59,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except vir.Error as error:
+        sys.exit(f"fit.py: {error}")

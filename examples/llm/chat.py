@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import signal
 import sys
 import time
 from collections.abc import Iterator, Sequence
@@ -37,7 +38,7 @@ def generate(model: Transformer, prompt: Sequence[int]) -> Iterator[int]:
     model.restart()
     for piece in pieces(prompt, MOST_TOKENS):
         logits = model.feed(piece)
-    while (token := int(logits.argmax())) != model.checkpoint.stop_token:
+    while (token := int(logits.argmax())) not in model.checkpoint.stop_tokens:
         yield token
         if model.position == model.context:
             return
@@ -101,8 +102,8 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--backend", choices=["cpu", "vulkan"], default="cpu")
     parser.add_argument("--threads", type=int, default=0, help="by default, one a core")
     options = parser.parse_args()
-    if options.context < 1 or options.threads < 0:
-        parser.error("--context must be at least 1, and --threads at least 0")
+    if options.context < 1 or min(options.tokens, options.threads) < 0:
+        parser.error("--context must be at least 1, and --tokens and --threads at least 0")
     return options
 
 
@@ -116,13 +117,15 @@ def run(options: argparse.Namespace) -> None:
     if tokenizer is None:
         raise CheckpointError(f"{options.model} has no byte-level tokenizer of a known kind; name one with --tokenizer")
     model = Transformer(checkpoint, device, options.context, format_)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # A closed pipe ends it quietly, now that no download is under way.
     answer(model, tokenizer, options)
     if options.format or options.text:
         report(model, tokenizer, options.text or SAMPLE)
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
         run(parse_options())
-    except (CheckpointError, vir.Error, OSError, ValueError) as error:
+    except (CheckpointError, vir.Error, OSError, ValueError, MemoryError, OverflowError) as error:
         sys.exit(f"chat.py: {error}")

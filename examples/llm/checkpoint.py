@@ -40,11 +40,10 @@ class Checkpoint:
     key_heads: int
     epsilon: float
     rope_base: float
-    pairs_neighbours: (
-        bool  # The rotary embedding pairs each element of a head with the next, or else with the other half.
-    )
+    # The rotary embedding pairs each element of a head with the next, or else with the other half.
+    pairs_neighbours: bool
     tokenizer: Tokenizer | None
-    stop_token: int | None
+    stop_tokens: list[int | None]
 
     def __getitem__(self, name: str) -> Tensor:
         if f"{name}.weight" not in self.tensors:

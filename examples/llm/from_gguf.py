@@ -93,7 +93,7 @@ def read_gguf(path: Path) -> Checkpoint:
             rope_base=fields.get("llama.rope.freq_base", 10000.0),
             pairs_neighbours=True,
             tokenizer=make_tokenizer(fields),
-            stop_token=fields.get("tokenizer.ggml.eos_token_id"),
+            stop_tokens=[fields.get(f"tokenizer.ggml.{kind}_token_id") for kind in ("eos", "eot")],
         )
     except KeyError as key:
         raise CheckpointError(f"{path} lacks the field {key}") from None

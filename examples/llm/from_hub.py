@@ -8,7 +8,7 @@ import ml_dtypes  # noqa: F401  It gives NumPy the bfloat16 in which most models
 import numpy as np
 from checkpoint import Checkpoint, CheckpointError, Floats, Tensor
 from huggingface_hub import hf_hub_download
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 from tokenizers import Tokenizer
 
 
@@ -25,9 +25,14 @@ def make_tensor(path: str, name: str, shape: list[int]) -> Tensor:
     return Tensor(shape[0] if len(shape) == 2 else 1, shape[-1], read_floats)
 
 
-def read_safetensors(model: str) -> Checkpoint:
+def read_files(model: str) -> Checkpoint:
     config = json.loads(Path(find_file(model, "config.json")).read_bytes())
-    if config.get("model_type") != "llama" or config.get("rope_scaling"):
+    rope = config.get("rope_parameters") or config  # Newer files have a section for it.
+    if (
+        config.get("model_type") != "llama"
+        or config.get("rope_scaling")
+        or rope.get("rope_type", "default") != "default"
+    ):
         raise CheckpointError(f"{model} is not a Llama model with a plain rotary embedding; try a GGUF file of it")
     path = find_file(model, "model.safetensors")
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
@@ -39,8 +44,17 @@ def read_safetensors(model: str) -> Checkpoint:
         heads=config["num_attention_heads"],
         key_heads=config.get("num_key_value_heads", config["num_attention_heads"]),
         epsilon=config["rms_norm_eps"],
-        rope_base=config.get("rope_theta", 10000.0),
+        rope_base=rope.get("rope_theta", 10000.0),
         pairs_neighbours=False,
-        tokenizer=Tokenizer.from_file(find_file(model, "tokenizer.json")),
-        stop_token=config.get("eos_token_id"),
+        tokenizer=Tokenizer.from_buffer(Path(find_file(model, "tokenizer.json")).read_bytes()),
+        stop_tokens=np.ravel(config.get("eos_token_id")).tolist(),  # It is one, or a list.
     )
+
+
+def read_safetensors(model: str) -> Checkpoint:
+    try:
+        return read_files(model)
+    except KeyError as key:
+        raise CheckpointError(f"the config.json of {model} lacks the field {key}") from None
+    except SafetensorError as error:
+        raise CheckpointError(f"the model.safetensors of {model} is damaged: {error}") from None

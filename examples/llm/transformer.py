@@ -47,8 +47,9 @@ class Transformer:
         self.vocabulary, self.width = checkpoint["token_embd"].rows, checkpoint["token_embd"].columns
         self.head_size = checkpoint["blk.0.attn_q"].rows // checkpoint.heads
         self.hidden = checkpoint["blk.0.ffn_up"].rows
-        self.context = math.ceil(context / self.head_size) * self.head_size
-        self.cache_size = checkpoint.key_heads * self.context * self.head_size
+        self.context = context
+        self.cache_length = math.ceil(context / self.head_size) * self.head_size  # The kernels take whole tiles.
+        self.cache_size = checkpoint.key_heads * self.cache_length * self.head_size
         self.position = self.weight_bytes = self.weight_count = 0
 
         # The largest goes first, while there is still room for its copies.
@@ -113,7 +114,7 @@ class Transformer:
         frequencies = self.checkpoint.rope_base ** -(np.arange(0, self.head_size, 2) / self.head_size)
         if "rope_freqs" in self.checkpoint:
             frequencies /= self.checkpoint["rope_freqs"].read_floats(0, 1)[0]
-        angles = np.outer(np.arange(self.context), frequencies)
+        angles = np.outer(np.arange(self.cache_length), frequencies)
         return np.hstack([np.cos(angles), np.sin(angles)], dtype=np.float32)
 
     # Running
@@ -127,7 +128,7 @@ class Transformer:
             width=self.width,
             hidden=self.hidden,
             vocabulary=self.vocabulary,
-            context=self.context,
+            context=self.cache_length,
             cache_size=self.cache_size,
             epsilon=self.checkpoint.epsilon,
             heads=heads,

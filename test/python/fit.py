@@ -1,4 +1,5 @@
 # RUN: %python %root/examples/fit.py --events 100000 | %python %s
+# RUN: not %python %root/examples/fit.py --events 0 2>&1 | grep "must be at least"
 """The example's fit finds the couplings that its events were drawn with."""
 
 import re

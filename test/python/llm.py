@@ -2,6 +2,7 @@
 """The language model agrees with NumPy, on a small random one in both kinds of file."""
 
 import json
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 import gguf
 import numpy as np
 import vir
-from chat import perplexity, read_checkpoint
+from chat import generate, perplexity, read_checkpoint
 from checks import BACKENDS, ROOT
 from safetensors.numpy import save_file
 from tokenizers import Tokenizer, models, pre_tokenizers
@@ -71,7 +72,8 @@ def reference(tokens):
 def write_folder():
     Path("folder").mkdir()
     save_file({f"{name}.weight": values for name, values in W.items()}, "folder/model.safetensors")
-    config = {"model_type": "llama", "num_hidden_layers": LAYERS, "rms_norm_eps": EPSILON, "rope_theta": BASE}
+    config = {"model_type": "llama", "num_hidden_layers": LAYERS, "rms_norm_eps": EPSILON, "eos_token_id": [1, 2]}
+    config |= {"rope_parameters": {"rope_type": "default", "rope_theta": BASE}}
     config |= {"num_attention_heads": HEADS, "num_key_value_heads": KEY_HEADS}
     Path("folder/config.json").write_text(json.dumps(config))
     Tokenizer(models.BPE({token: i for i, token in enumerate(ALPHABET)}, [])).save("folder/tokenizer.json")
@@ -103,8 +105,14 @@ def write_gguf():
     writer.close()
 
 
-def chat(*options):
-    return subprocess.run([sys.executable, ROOT / "examples/llm/chat.py", *options], capture_output=True, text=True)
+def start(*options):
+    command = [sys.executable, ROOT / "examples/llm/chat.py", *options]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+
+def need_end(process, status, *words):
+    said = process.communicate()[1]
+    assert process.returncode == status and all(word in said for word in words) and "Traceback" not in said, said
 
 
 write_folder()
@@ -120,8 +128,18 @@ for backend, path in [("cpu", "folder")] + [(backend, "model.gguf") for backend 
 chances = np.exp(wanted) / np.exp(wanted).sum(1, keepdims=True)
 assert abs(np.log(perplexity(model, tokens)) + np.log(chances[range(59), tokens[1:]]).mean()) < 0.01
 
-done = chat("--model=model.gguf", "--tokens=5", f"--format={ROOT}/formats/nf4.vir")
-assert done.returncode == 0 and all(word in done.stderr for word in ("speed", "bits a weight", "perplexity")), done
+assert read_checkpoint("folder").stop_tokens == [1, 2]
+assert len(list(generate(model, tokens))) == 64 - len(tokens) + 1
+
+nf4 = start("--model=model.gguf", "--tokens=5", f"--format={ROOT}/formats/nf4.vir")
+need_end(nf4, 0, "speed", "bits a weight", "perplexity")
+closed = start("--model=model.gguf")
+closed.stdout.close()
+need_end(closed, -signal.SIGPIPE)
+
 Path("short.gguf").write_bytes(Path("model.gguf").read_bytes()[:50_000])
-done = chat("--model=short.gguf")
-assert done.returncode == 1 and "is not a whole GGUF file" in done.stderr, done
+need_end(start("--model=short.gguf"), 1, "is not a whole GGUF file")
+Path("folder/model.safetensors").write_bytes(b"short")
+need_end(start("--model=folder"), 1, "is damaged")
+Path("folder/config.json").write_text('{"model_type": "llama"}')
+need_end(start("--model=folder"), 1, "lacks the field")

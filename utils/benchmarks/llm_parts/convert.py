@@ -24,7 +24,7 @@ def add_settings(writer: gguf.GGUFWriter, model: Checkpoint) -> None:
 
 
 def add_tokenizer(writer: gguf.GGUFWriter, model: Checkpoint) -> None:
-    assert model.tokenizer and model.stop_token is not None
+    assert model.tokenizer and model.stop_tokens[0] is not None
     ids = range(model.tokenizer.get_vocab_size())
     controls = model.tokenizer.get_added_tokens_decoder()
     writer.add_tokenizer_model("gpt2")
@@ -32,7 +32,7 @@ def add_tokenizer(writer: gguf.GGUFWriter, model: Checkpoint) -> None:
     writer.add_token_list([str(model.tokenizer.id_to_token(i)) for i in ids])
     writer.add_token_types([gguf.TokenType.CONTROL if i in controls else gguf.TokenType.NORMAL for i in ids])
     writer.add_token_merges([" ".join(pair) for pair in json.loads(model.tokenizer.to_str())["model"]["merges"]])
-    writer.add_eos_token_id(model.stop_token)
+    writer.add_eos_token_id(model.stop_tokens[0])
 
 
 def add_tensors(writer: gguf.GGUFWriter, model: Checkpoint, format_: str) -> None:
