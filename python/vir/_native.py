@@ -5,7 +5,7 @@ import weakref
 from collections import deque
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import cffi  # type: ignore[import-untyped]
 
@@ -88,11 +88,18 @@ def _append(data: Pointer, size: int, output: Pointer) -> None:
     ffi.from_handle(output).extend(ffi.buffer(data, size))
 
 
-_HANDLER = ffi.callback("vir_diagnostic_handler", _remember)
-_WRITER = ffi.callback("vir_writer", _append)
+def _put_off(_kind: object, exception: BaseException, _traceback: object) -> None:
+    """An exception cannot pass through C, and Ctrl-C during a call raises one in that call's next callback."""
+    _latest.exception = exception
+
+
+_HANDLER = ffi.callback("vir_diagnostic_handler", _remember, onerror=_put_off)
+_WRITER = ffi.callback("vir_writer", _append, onerror=_put_off)
 
 
 def check(status: int) -> None:
+    if "exception" in vars(_latest):
+        raise vars(_latest).pop("exception")
     if status == lib.VIR_ERROR_MEMORY:
         raise MemoryError(_latest.error[1])
     if status != lib.VIR_OK:
@@ -104,39 +111,47 @@ def _when_gone(owner: object, function: Callable[[Any], None], argument: object)
     finalizer.atexit = False  # Another handler may still use the owner then.
 
 
+class Handle:
+    """Stands for something of the library's. A copy would outlive that, and a pickle could not hold it."""
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(f"a {type(self).__name__} cannot be copied or pickled")
+
+
 class Context:
-    """A vir_context, with the locks that keep it to one thread at a time, or to any number in vir_run."""
+    """A vir_context, with the locks that keep it to one thread at a time, or to any number in vir_run.
+
+    Only `with` takes a lock, so that Ctrl-C leaves none held.
+    """
 
     def __init__(self) -> None:
         self.pointer = lib.vir_context_create(_HANDLER, ffi.NULL)
         if not self.pointer:
             raise MemoryError
-        self._lock = threading.Lock()  # Those in vir_run hold it together.
-        self._queue = threading.Lock()  # Keeps more from joining them while another call waits.
-        self._counting = threading.Lock()
-        self._runs = 0
+        self._lock = threading.Lock()  # Held during a call, and to start a run.
+        self._runs: set[threading.Lock] = set()  # Each is held until its run ends.
         self._garbage: deque[Callable[[], object]] = deque()
         _when_gone(self, lib.vir_context_free, self.pointer)
 
     def call(self, function: Callable[..., int], *arguments: object) -> None:
         try:
-            with self._queue, self._lock:
+            with self._lock:
+                for running in self._runs.copy():
+                    with running:
+                        self._runs.discard(running)
                 check(function(*arguments))
         finally:
             self._collect()
 
     def run(self, *arguments: object) -> None:
-        with self._queue, self._counting:
-            if not self._runs:
-                self._lock.acquire()
-            self._runs += 1
+        running = threading.Lock()
         try:
-            check(lib.vir_run(*arguments))
+            with running:
+                with self._lock:
+                    self._runs.add(running)
+                check(lib.vir_run(*arguments))
         finally:
-            with self._counting:
-                self._runs -= 1
-                if not self._runs:
-                    self._lock.release()
+            self._runs.discard(running)
             self._collect()
 
     def make(self, kind: str, function: Callable[..., int], *arguments: object) -> Pointer:
@@ -168,10 +183,8 @@ class Context:
         self._collect()
 
     def _collect(self) -> None:
-        """A finalizer can run in the middle of any call, so it must not wait for the lock."""
-        while self._garbage and self._lock.acquire(blocking=False):
-            try:
-                while self._garbage:
+        """A finalizer can run in the middle of any call, and then leaves the garbage to the end of that."""
+        while self._garbage and not self._runs and not self._lock.locked():
+            with self._lock:
+                if self._garbage and not self._runs:
                     self._garbage.popleft()()
-            finally:
-                self._lock.release()

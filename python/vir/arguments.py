@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ._native import Pointer, ffi, from_c, lib
 from .device import Device, DeviceArray, address_of
@@ -45,6 +45,11 @@ def _parameter(info: Pointer) -> Parameter:
     dtype = NATIVE.get(name, np.dtype("u2" if name == "bf16" else "u1"))
     spelled = from_c(lib.vir_type_get_name(info.type))
     return Parameter(from_c(info.name), spelled, ROLES[info.role], info.count, dtype, info.type, name)
+
+
+def as_reals(values: ArrayLike, dtype: DTypeLike) -> NDArray[Any]:
+    """Contiguous and aligned, and a copy only if need be. Complex numbers, strings and None are a TypeError."""
+    return np.require(np.asarray(values).astype(dtype, casting="same_kind", copy=False), requirements=["C", "A"])
 
 
 def _scalar(parameter: Parameter, value: Any) -> NDArray[Any]:  # noqa: ANN401
@@ -99,6 +104,7 @@ class Arguments:
         self, device: Device, parameters: Sequence[Parameter], ordered: Sequence[object], named: Mapping[str, object]
     ) -> None:
         given = _by_name(parameters, ordered, named)
+        self.parameters = parameters
         self.values: list[Any] = []
         self.pointer = ffi.new("vir_argument[]", len(parameters))
         for parameter, argument in zip(parameters, self.pointer, strict=True):
@@ -110,3 +116,8 @@ class Arguments:
             argument.data = value._address if isinstance(value, DeviceArray) else address_of(value)
             argument.size = value.nbytes
             self.values.append(value)
+
+    def results(self) -> object:
+        pairs = zip(self.parameters, self.values, strict=True)
+        results = tuple(value for parameter, value in pairs if parameter.role in ("out", "inout"))
+        return results[0] if len(results) == 1 else results

@@ -9,10 +9,10 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ._native import Context, Pointer, ffi, lib, options, to_c
+from ._native import Context, Handle, Pointer, ffi, lib, options, to_c
 
 
-class Device:
+class Device(Handle):
     """Where kernels run. By default a CPU has a thread for each core; `index` picks among Vulkan's devices.
 
     `target` may take capabilities away, as in "cpu-avx512vnni" or "vulkan1.1". `cache` is a folder in which a CPU keeps
@@ -44,9 +44,10 @@ class Device:
 
     def zeros(self, shape: int | tuple[int, ...], dtype: DTypeLike = np.float32) -> "DeviceArray":
         shape = tuple(map(operator.index, shape if isinstance(shape, tuple) else [shape]))
-        if min(shape, default=0) < 0 or np.dtype(dtype).hasobject:
-            raise ValueError(f"a device cannot hold an array of shape {shape} and dtype {np.dtype(dtype)}")
-        return DeviceArray(_Allocation(self, math.prod(shape) * np.dtype(dtype).itemsize), 0, shape, np.dtype(dtype))
+        dtype = np.dtype(dtype)
+        if min(shape, default=0) < 0 or dtype.hasobject or dtype.shape or not dtype.itemsize:
+            raise ValueError(f"a device cannot hold an array of shape {shape} and dtype {dtype}")
+        return DeviceArray(_Allocation(self, math.prod(shape) * dtype.itemsize), 0, shape, dtype)
 
     def array(self, values: ArrayLike) -> "DeviceArray":
         """A copy of the values, on the device."""
@@ -57,8 +58,14 @@ class Device:
 
 
 @functools.cache
-def default_device() -> Device:
+def _shared_cpu() -> Device:
     return Device()
+
+
+def device_or_default(device: Device | None) -> Device:
+    if not isinstance(device, Device | None):
+        raise TypeError(f"the device is {device!r}; it must be a vir.Device")
+    return device or _shared_cpu()
 
 
 class _Allocation:
@@ -68,7 +75,7 @@ class _Allocation:
         device._context.own(self, lib.vir_device_dealloc, device._pointer, self.address, needs=device)
 
 
-class DeviceArray:
+class DeviceArray(Handle):
     """A contiguous array in a device's memory, from Device.zeros or Device.array. A slice of its rows shares that."""
 
     def __init__(self, allocation: _Allocation, offset: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
@@ -114,6 +121,11 @@ class DeviceArray:
         values = np.empty(self.shape, self.dtype)
         self._copy(address_of(values), self._address)
         return values
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError("an array on a device reaches NumPy only as a copy")
+        return np.asarray(self.numpy(), dtype)
 
 
 def address_of(array: NDArray[Any]) -> Pointer:

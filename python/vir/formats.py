@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._native import HERE, Context, Pointer, ffi, from_c, lib
-from .device import Device, DeviceArray, address_of, default_device
+from .arguments import as_reals
+from .device import Device, DeviceArray, address_of, device_or_default
 from .kernel import Kernel
 from .module import Source, read
 
@@ -54,11 +55,14 @@ class Format:
     def __hash__(self) -> int:
         return hash(self._text)
 
+    def __reduce__(self) -> tuple[type["Format"], tuple[str]]:
+        return type(self), (f"type F = {self}",)
+
     def _empty(self, rows: int, columns: int) -> "Weights":
         return Weights(self, np.empty((rows, lib.vir_format_get_size(self._type, 1, columns)), np.uint8), columns)
 
     def quantize(self, values: ArrayLike) -> "Weights":
-        values = np.asarray(values).astype(np.float32, order="C", casting="same_kind", copy=False)
+        values = as_reals(values, np.float32)
         if values.ndim != 2:
             raise ValueError(f"the values have the shape {values.shape}; they must be a matrix")
         weights = self._empty(*values.shape)
@@ -75,6 +79,8 @@ class Weights:
     columns: int
 
     def __post_init__(self) -> None:
+        if not isinstance(self.format, Format):
+            raise TypeError(f"the format is {self.format!r}; it must be a vir.Format")
         if not (isinstance(self.blocks, np.ndarray) and self.blocks.dtype == np.uint8 and self.blocks.ndim == 2):
             raise TypeError("the blocks must be a two-dimensional array of uint8")
         object.__setattr__(self, "blocks", np.ascontiguousarray(self.blocks))
@@ -99,7 +105,9 @@ class Weights:
 
     def take(self, rows: slice | ArrayLike) -> "Weights":
         """The rows that a slice, a list of numbers or a mask picks."""
-        numbers = np.arange(len(self.blocks), dtype=np.uint32)[rows if isinstance(rows, slice) else np.asarray(rows)]
+        numbers = np.arange(len(self.blocks), dtype=np.uint32)[rows, ...]  # type: ignore[index]
+        if numbers.ndim > 1:
+            raise IndexError(f"{rows!r} is not a slice, a list of numbers or a mask")
         taken = self.format._empty(numbers.size, self.columns)
         taken._copy_rows(0, self, numbers.flatten())
         return taken
@@ -107,6 +115,8 @@ class Weights:
     @staticmethod
     def concatenate(parts: Sequence["Weights"]) -> "Weights":
         """The rows of all the parts."""
+        if not parts:
+            raise ValueError("there are no weights to concatenate")
         whole, first = parts[0].format._empty(sum(len(part.blocks) for part in parts), parts[0].columns), 0
         for part in parts:
             whole._copy_rows(first, part, np.arange(len(part.blocks), dtype=np.uint32))
@@ -120,7 +130,7 @@ class Weights:
 
     def repack(self, device: Device | None = None) -> "Matrix":
         """Lays the weights out for `matmul`, in the memory of a device, by default the CPU."""
-        device, context = device or default_device(), self.format._context
+        device, context = device_or_default(device), self.format._context
         target = context.target("vulkan1.1" if device.backend == "vulkan" else "cpu")
         repacked = context.capture(lib.vir_repack, context.pointer, self._struct(), target)
         return Matrix(self.format, self.shape, device.array(np.frombuffer(repacked, np.uint8)))
@@ -146,7 +156,7 @@ class Matrix:
 
     def multiply(self, x: ArrayLike, *, int8: bool = False) -> NDArray[np.float32]:
         """`x @ weights.T`. With `int8` the activations are rounded to 8 bits, which is much faster."""
-        x = np.asarray(x).astype(np.float32, order="C", casting="same_kind", copy=False)
+        x = as_reals(x, np.float32)
         rows, columns = self.shape
         if x.shape[-1:] != (columns,):
             raise ValueError(f"the activations have the shape {x.shape}, but the weights have {columns} columns")

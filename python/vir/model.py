@@ -5,22 +5,22 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._native import ffi, lib, to_c
-from .arguments import Arguments, parameters_of
-from .device import Device, address_of, default_device
+from ._native import Handle, ffi, lib, to_c
+from .arguments import Arguments, as_reals, parameters_of
+from .device import Device, address_of, device_or_default
 from .module import Source, module_in
 
 Reduction = Literal["sum", "positive", "log"]
 REDUCTIONS = {"sum": lib.VIR_REDUCE_SUM, "positive": lib.VIR_REDUCE_POSITIVE, "log": lib.VIR_REDUCE_LOG}
 
 
-class Model:
+class Model(Handle):
     """A model, compiled for a device. One that has no derivative needs `gradient=False`."""
 
     def __init__(
         self, source: Source, entry: str | None = None, *, device: Device | None = None, gradient: bool = True
     ) -> None:
-        self.device = device or default_device()
+        self.device = device_or_default(device)
         context, name = self.device._context, to_c(entry)
         with module_in(context, source) as module:
             func = context.make("vir_func", lib.vir_module_find_entry, module, name)
@@ -36,11 +36,13 @@ class Model:
             self._own_parameters = parameters_of(func)
 
 
-class Dataset:
+class Dataset(Handle):
     """A table of events, with all that no parameter touches computed. Further arguments are the model's own."""
 
     def __init__(self, model: Model, table: ArrayLike, /, *ordered: object, **named: object) -> None:
-        table = np.ascontiguousarray(table, model.dtype)
+        if not isinstance(model, Model):
+            raise TypeError(f"a data set takes a Model, not a {type(model).__name__}")
+        table = as_reals(table, model.dtype)
         if table.ndim != 2 or table.shape[1] != model.columns:
             raise ValueError(f"the table has the shape {table.shape}; it needs a row of {model.columns} for each event")
         self.model, self._events, self._context = model, len(table), model.device._context
@@ -53,7 +55,7 @@ class Dataset:
         return self._events
 
     def _call(self, function: Any, *first: object, parameters: ArrayLike) -> None:  # noqa: ANN401
-        reals = np.ascontiguousarray(parameters, np.float64)
+        reals = as_reals(parameters, np.float64)
         self._context.call(function, *first, ffi.from_buffer("double[]", reals), reals.size)
 
     def _reduce(self, parameters: ArrayLike, reduction: Reduction, gradient: object) -> float:

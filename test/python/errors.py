@@ -60,3 +60,21 @@ with raises(vir.UsageError, "no model|not a model"):
     vir.Model(ROOT / "examples/saxpy.vir")
 with raises(ValueError, "a row of 4"):
     vir.Dataset(vir.Model(ROOT / "examples/waves.vir", "linear"), np.ones((5, 3)))
+for table in np.ones((5, 4), complex), [[None] * 4]:
+    with raises(TypeError, "Cannot cast"):
+        vir.Dataset(vir.Model(ROOT / "examples/waves.vir", "linear"), table)
+for kind, call in [
+    ("Device", lambda: vir.Kernel(ROOT / "examples/saxpy.vir", device="vulkan")),
+    ("Kernel", lambda: vir.Sequence().add(None)),
+    ("Model", lambda: vir.Dataset(None, [[0]])),
+    ("Format", lambda: vir.Weights("q4_0", np.zeros((1, 18), np.uint8), 32)),
+]:
+    with raises(TypeError, kind):
+        call()
+for dtype in object, "S", "(2,)f4":
+    with raises(ValueError, "cannot hold"):
+        vir.Device().zeros(2, dtype)
+with raises(IndexError, "None"):
+    q4_0.quantize(np.ones((2, 32))).take(None)
+with raises(ValueError, "no weights"):
+    vir.Weights.concatenate([])

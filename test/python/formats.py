@@ -18,6 +18,7 @@ for name in "q4_0", "nf4", "vyre_int4":
     whole = vir.Format.named(name).quantize(values)
     moved = vir.Weights.concatenate([whole.take([5, 0, 5]), whole.take(slice(30, None))])
     assert (moved.dequantize() == whole.dequantize()[[5, 0, 5, *range(30, 37)]]).all()
+    assert whole.take([]).shape == (0, 100)
 
 for backend in BACKENDS:
     matrix = weights.repack(vir.Device(backend))

@@ -38,7 +38,7 @@ for backend in BACKENDS:
     steps.replay()
     x[0] = 1
     steps.replay()
-    assert (stays.numpy() == np.arange(100) * [[10], [2], [2]] + [[10], [0], [200]]).all()
+    assert (np.asarray(stays) == np.arange(100) * [[10], [2], [2]] + [[10], [0], [200]]).all()
 
 counts = np.zeros(256, np.uint32)
 wire = vir.Kernel((ROOT / "examples/histogram.vir0").read_bytes())
@@ -61,6 +61,10 @@ with tempfile.TemporaryDirectory() as folder:
 module = vir.Module("kernel @k(%y: out u32[1]) { %x = add 1, 2  store %y[0], %x }")
 assert "add" in str(module) and "add" not in str(module.run_passes("simplify,dce"))
 assert vir.Kernel(module)().tolist() == [3]
+steps = vir.Sequence()
+made = steps.add(vir.Kernel(module))
+steps.replay()
+assert made.tolist() == [3]
 assert module.emit_llvm("object", "cpu:neoverse-n1")[:4] == b"\x7fELF"
 words, reflection = module.emit_spirv()
 assert words[:4] == bytes.fromhex("03022307") and reflection["kernels"][0]["name"] == "k"
