@@ -6,13 +6,14 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_GROWTH_PERCENT = 4, LONGEST_GROUP = 64, MOST_SHUFFLED_CODES = 16 };
+enum { MOST_GROWTH_PERCENT = 4, LONGEST_GROUP = 64, MOST_SHUFFLED_CODES = 16, MOST_FACTORS = 6 };
 
 const char *const vir_header_faults[] = {
     [VIR_HEADER_MAGIC] = "the weights are not repacked: they start with the word {}",
     [VIR_HEADER_VERSION] = "the weights were repacked in version {} of the layout; repack them",
     [VIR_HEADER_RUN] = "the weights were repacked for another kind of device, in runs of {}; repack them for this one",
-    [VIR_HEADER_DIGEST] = "the weights were repacked from another format, whose digest is {}",
+    [VIR_HEADER_DIGEST] = "the weights were repacked from another format, whose digest starts with {}",
+    [VIR_HEADER_DIGEST_END] = "the weights were repacked from another format, whose digest ends with {}",
     [VIR_HEADER_ROWS] = "the weights were repacked with another number of rows: {}",
     [VIR_HEADER_COLUMNS] = "the weights were repacked with another number of columns: {}",
 };
@@ -20,7 +21,7 @@ const char *const vir_header_faults[] = {
 static uint32_t common_divisor(uint32_t x, uint32_t y) { return y ? common_divisor(y, x % y) : x; }
 
 /* The factors of the value, with the zero's field as one more. Returns their number. */
-static uint32_t list_factors(const vir_block_format *format, vir_factor factors[6]) {
+static uint32_t list_factors(const vir_block_format *format, vir_factor factors[MOST_FACTORS]) {
   uint32_t count = 0;
   factors[count++] = format->code;
   if (format->code.zero_field)
@@ -32,7 +33,7 @@ static uint32_t list_factors(const vir_block_format *format, vir_factor factors[
 }
 
 static uint32_t choose_group(const vir_block_format *format) {
-  vir_factor factors[6];
+  vir_factor factors[MOST_FACTORS];
   uint32_t shared = format->values;
   for (uint32_t i = list_factors(format, factors); i-- > 1;)
     shared = common_divisor(shared, vir_group_of(format, factors[i].field));
@@ -102,7 +103,7 @@ static void add_strip(vir_packing *packing, const vir_field *field, uint32_t shi
 /* With `rounds`, a field other than the code takes one strip, which is quicker to read than several. */
 static void lay_out(vir_packing *packing, uint32_t blocks, bool rounds) {
   const vir_block_format *format = packing->format;
-  vir_factor factors[6];
+  vir_factor factors[MOST_FACTORS];
   uint32_t count = list_factors(format, factors);
   packing->span = blocks * format->values;
   packing->span_size = packing->strip_count = 0;
@@ -145,26 +146,49 @@ vir_strip_place vir_place_in_strip(const vir_packing *packing, const vir_strip *
 
 /* The header */
 
-static uint32_t digest_of(vir_context *context, const vir_packing *packing) {
-  const vir_block_format *format = packing->format;
-  vir_factor factors[6];
-  VIR_LIST(float) facts = {0};
-  const uint32_t sizes[] = {format->values,      packing->span,        packing->span_size,
-                            format->scale.count, format->offset.count, format->subtracts_offset};
-  for (size_t i = 0; i < VIR_COUNT(sizes); i++)
-    VIR_PUSH(&context->scratch, facts, (float)sizes[i]);
-  for (uint32_t i = list_factors(format, factors); i-- > 0;) {
-    const vir_field *field = factors[i].field;
-    VIR_PUSH(&context->scratch, facts, (float)(field->count << 6 | field->width));
-    /* Every level of a narrow field, and enough of a wide one's to tell its type and its zero. */
-    for (uint32_t byte = 0; byte < 1U << VIR_MIN(field->width, 8); byte++) {
-      float level = vir_level_of(&factors[i], byte << (VIR_MAX(field->width, 8) - 8));
-      VIR_PUSH(&context->scratch, facts, isnan(level) ? 0 : level);
-    }
+typedef struct facts {
+  vir_arena *arena;
+  VIR_LIST(uint8_t) bytes;
+} facts;
+
+/* With its size first, so that no two lists of facts have the same bytes. */
+static void add_fact(facts *f, const void *fact, size_t size) {
+  VIR_PUSH(f->arena, f->bytes, (uint8_t)size);
+  VIR_PUSH(f->arena, f->bytes, (uint8_t)(size >> 8));
+  for (size_t i = 0; i < size; i++)
+    VIR_PUSH(f->arena, f->bytes, ((const uint8_t *)fact)[i]);
+}
+
+/* Its strips tell which other factors have the same field. */
+static void add_factor(facts *f, const vir_packing *packing, const vir_factor *factor) {
+  const vir_field *field = factor->field;
+  const uint32_t kind[] = {field->count, field->width, field->is_signed, factor->is_power};
+  const float numbers[] = {factor->zero, factor->multiplier};
+  const char *type = field->small_float ? field->small_float->name : "";
+  add_fact(f, kind, sizeof kind);
+  add_fact(f, numbers, sizeof numbers);
+  add_fact(f, type, strlen(type));
+  add_fact(f, factor->table, factor->table ? sizeof(float) << field->width : 0);
+  VIR_EACH_STRIP(strip, packing) {
+    const uint32_t place[] = {strip->offset, strip->shift, strip->width};
+    if (strip->field == field)
+      add_fact(f, place, sizeof place);
   }
+}
+
+/* Names, the fit and the places in the format's own layout leave no trace in repacked weights, and so none here. */
+static void find_digest(vir_context *context, vir_packing *packing) {
+  const vir_block_format *format = packing->format;
+  facts f = {.arena = &context->scratch};
+  const uint32_t shape[] = {format->values,      packing->span,        packing->span_size,
+                            format->scale.count, format->offset.count, format->subtracts_offset};
+  add_fact(&f, shape, sizeof shape);
+  vir_factor factors[MOST_FACTORS];
+  for (uint32_t i = list_factors(format, factors); i-- > 0;)
+    add_factor(&f, packing, &factors[i]);
   uint8_t digest[VIR_BLAKE3_SIZE];
-  vir_blake3(digest, (const uint8_t *)facts.items, facts.count * sizeof(float));
-  return vir_read_bits(digest, 0, 32);
+  vir_blake3(digest, f.bytes.items, f.bytes.count);
+  memcpy(packing->digest, digest, sizeof packing->digest);
 }
 
 const vir_packing *vir_plan_packing(vir_context *context, const vir_block_format *format, uint32_t run) {
@@ -175,7 +199,7 @@ const vir_packing *vir_plan_packing(vir_context *context, const vir_block_format
   choose_strips(packing);
   uint32_t tables = packing->levels.is_linear ? 0 : (sizeof(float) + 1) << format->code.field->width;
   packing->header_size = VIR_HEADER_WORDS * sizeof(uint32_t) + vir_divide_up(tables, LINE) * LINE;
-  packing->digest = digest_of(context, packing);
+  find_digest(context, packing);
   return packing;
 }
 
@@ -186,6 +210,7 @@ uint64_t vir_repacked_size(const vir_packing *packing, uint32_t rows, uint32_t c
 
 void vir_fill_header(const vir_packing *packing, uint32_t rows, uint32_t columns, uint32_t header[VIR_HEADER_WORDS]) {
   uint32_t magic = vir_read_bits((const unsigned char *)"VIRW", 0, 32);
-  const uint32_t words[VIR_HEADER_WORDS] = {magic, VIR_PACKING_VERSION, packing->run, packing->digest, rows, columns};
+  const uint32_t words[VIR_HEADER_WORDS] = {
+      magic, VIR_PACKING_VERSION, packing->run, packing->digest[0], packing->digest[1], rows, columns};
   memcpy(header, words, sizeof words);
 }

@@ -30,6 +30,7 @@ typedef enum vir_header_word {
   VIR_HEADER_VERSION,
   VIR_HEADER_RUN,    /* Which names the layout. */
   VIR_HEADER_DIGEST, /* Of all in the format that bears on the meaning of the rest. */
+  VIR_HEADER_DIGEST_END,
   VIR_HEADER_ROWS,
   VIR_HEADER_COLUMNS,
   VIR_HEADER_WORDS = 16
@@ -63,7 +64,7 @@ typedef struct vir_packing {
   uint32_t span, span_size; /* Values, and bytes of one row. */
   uint32_t group;           /* Values in a row that share all scales, and whose activations share one. */
   uint32_t header_size;     /* Bytes. */
-  uint32_t digest;
+  uint32_t digest[2];
   vir_strip strips[VIR_MAX_STRIPS];
   uint32_t strip_count;
   vir_byte_levels levels;

@@ -76,8 +76,8 @@ void vir_repack_blocks(vir_context *context, const vir_packing *packing, const v
   vir_items *items = VIR_NEW(&context->scratch, vir_items, 1);
   parts(*places)[VIR_MAX_BLOCK_VALUES] = vir_allocate(&context->scratch, packing->strip_count, sizeof *places);
   VIR_EACH_STRIP(strip, packing)
-  for (uint32_t item = 0; item < packing->span / vir_group_of(format, strip->field); item++)
-    places[strip - packing->strips][item] = parts_of(packing, strip, item);
+    for (uint32_t item = 0; item < packing->span / vir_group_of(format, strip->field); item++)
+      places[strip - packing->strips][item] = parts_of(packing, strip, item);
 
   memset(repacked, 0, vir_repacked_size(packing, matrix->rows, matrix->columns));
   write_header(packing, matrix, repacked);

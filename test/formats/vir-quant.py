@@ -52,6 +52,21 @@ Path("k.vir").write_text(f"""{q4.read_text()}
       store %y[0], %y0
     }}""")
 
+# Pairs of values that have the same sizes, and that a matmul reads differently.
+FIELDS = "t = table(-2, -1, 0, 1)  q = u2 (32)  d = f16  e = f16  s = u8  m = u8"
+for own, other in [
+    ("d * (q - 2)", "d * t[q]"),
+    ("d * e * q - d", "d * e * q - e"),
+    ("s * (q - m) + s", "s * (q - m) + m"),
+]:
+    blocks_of_other = np.zeros((1, 14), np.uint8)
+    file = declare(f"format(32 values) {{ {FIELDS}  value = {other} }}")
+    Path("w.bin").write_bytes(convert(file, "repack", blocks_of_other))
+    Path("own.vir").write_text(f"""type F = format(32 values) {{ {FIELDS}  value = {own} }}
+        kernel @k(%w: in repacked<F>[], %x: in f32[]) {{ %y = matmul %w, %x, 1, 32, 1 }}""")
+    printed = call("vir-run", "own.vir", "--backend=interp", "--in=w=w.bin", "--in=x=x.npy", status=1)
+    assert "from another format" in printed, (own, other, printed)
+
 for backend in dict.fromkeys(sys.argv[2:]):
     option = f"--backend={backend}"
     bench = ["vir-quant", q4, "bench", option, "--reps=1", "--pool=0"]
