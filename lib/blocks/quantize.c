@@ -191,13 +191,14 @@ static float scale_for_peak(const quantizer *q, uint32_t first, uint32_t count) 
   const vir_block_format *format = q->format;
   float peak = peak_of(q->values + first, count);
   float extreme = -q->lowest >= q->highest ? q->lowest : q->highest;
+  float reach = q->lowest < 0 && q->highest > 0 ? fminf(q->highest, -q->lowest) : fabsf(extreme);
   if (format->scale.count == 1 && is_power(finest(&format->scale))) { /* As the OCP's microscaling formats have it. */
     float multiplier = vir_multiplier_of(finest(&format->scale));
-    return multiplier * exp2f(floorf(log2f(fabsf(peak))) - floorf(log2f(fabsf(extreme * multiplier))));
+    return multiplier * exp2f(floorf(log2f(fabsf(peak))) - floorf(log2f(reach * multiplier)));
   }
   if (format->fit != VIR_FIT_MAGNITUDE && q->scale_has_sign)
     return peak / extreme;
-  return fabsf(peak) / (q->lowest < 0 && q->highest > 0 ? fminf(q->highest, -q->lowest) : fabsf(extreme));
+  return fabsf(peak) / reach;
 }
 
 /* Rounds the codes, and then takes the scale that suits those best. Neither step can make the error greater. */
@@ -228,12 +229,39 @@ static float zero_for_range(const quantizer *q, uint32_t first, uint32_t count) 
   return (q->lowest + q->highest - steps.least - steps.most) / 2;
 }
 
+/* Of those from `least` to `most`, of which there must be one. */
+static float mean_within(const float *values, uint32_t count, float least, float most) {
+  double sum = 0;
+  uint32_t taken = 0;
+  for (uint32_t i = 0; i < count; i++) {
+    bool is_within = values[i] >= least && values[i] <= most;
+    sum += is_within ? values[i] : 0;
+    taken += is_within;
+  }
+  return (float)(sum / taken);
+}
+
+/* Two levels at the ends of a range would lose more than zeros do. So it is cut to the means of its two sides. */
+static void narrow_ranges(quantizer *q) {
+  const vir_block_format *format = q->format;
+  const vir_product *product = format->scale.count ? &format->scale : &format->offset;
+  uint32_t group = product->count ? vir_group_of(format, finest(product)->field) : format->values;
+  for (float *values = q->values; values < q->values + format->values; values += group) {
+    float middle = mean_within(values, group, -INFINITY, INFINITY);
+    range r = {mean_within(values, group, -INFINITY, middle), mean_within(values, group, middle, INFINITY)};
+    for (uint32_t i = 0; i < group; i++)
+      values[i] = fminf(fmaxf(values[i], r.least), r.most);
+  }
+}
+
 static void quantize_block(quantizer *q) {
   static const rule scale_rules[] = {[VIR_FIT_MAGNITUDE] = scale_for_peak,
                                      [VIR_FIT_PEAK] = scale_for_peak,
                                      [VIR_FIT_SQUARES] = scale_for_squares,
                                      [VIR_FIT_RANGE] = scale_for_range};
   const vir_block_format *format = q->format;
+  if (format->fit == VIR_FIT_RANGE && format->code.field->width == 1)
+    narrow_ranges(q);
   if (format->offset.count)
     fit_product(q, &format->offset, offset_for_range, q->terms.offsets);
   for (uint32_t i = 0; format->subtracts_offset && i < format->values; i++)
