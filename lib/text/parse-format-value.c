@@ -87,13 +87,23 @@ static void parse_zeros(vir_format_parser *p, vir_factor *factor) {
     FAIL(p, factor->loc, "the sum of these numbers must be finite");
 }
 
+static _Noreturn void refuse_product_in_parentheses(const vir_format_parser *p) {
+  FAIL(p, p->lexer->token.loc,
+       "parentheses hold a field and then its zero, as in '(q - 8)'\n"
+       "note: write 'd * (2 * q - 1)' as '2 * d * (q - 0.5)'");
+}
+
 /* A level, "(level - zeros)", or exp2 of that. */
 static vir_factor parse_factor(vir_format_parser *p) {
   bool is_power = vir_accept(p->lexer, "exp2");
   if (!is_power && !vir_next_is(p->lexer, "("))
     return parse_level(p);
   vir_expect(p->lexer, "(");
+  if (at_number(p))
+    refuse_product_in_parentheses(p);
   vir_factor factor = parse_level(p);
+  if (vir_next_is(p->lexer, "*"))
+    refuse_product_in_parentheses(p);
   parse_zeros(p, &factor);
   factor.is_power = is_power;
   bool is_whole =
@@ -162,6 +172,10 @@ void vir_parse_format_value(vir_format_parser *p) {
   bool has_offset = format->subtracts_offset || vir_accept(p->lexer, "+");
   if (has_offset)
     terms[1] = parse_term(p);
+  if (vir_next_is(p->lexer, "+") || vir_next_is(p->lexer, "-") || at_number(p))
+    FAIL(p, p->lexer->token.loc, "the value has at most one offset, after a '+' or a '-' that stands alone");
+  if (format->subtracts_offset && !find_code(p, &terms[0]) && find_code(p, &terms[1]))
+    FAIL(p, terms[1].loc, "the code cannot be subtracted\nnote: add it, and let its scale or its table have the sign");
   bool is_offset_first = !find_code(p, &terms[0]) && !format->subtracts_offset;
   const vir_factor *code = find_code(p, &terms[is_offset_first]);
   if (!code)

@@ -78,7 +78,7 @@ static vir_piece *parse_piece(vir_format_parser *p, vir_field *field, uint32_t s
   vir_token token = p->lexer->token;
   const vir_type *type = vir_scalar_type_named(token.start, token.length);
   if (!type || !vir_is_number(type) || type->bits + shift > 32)
-    vir_fail_expected(p->lexer, "a type such as u3, i8 or f16, of up to 32 bits in all");
+    vir_fail_expected(p->lexer, "a type such as u3, i8, f16 or 'u8 below u4', of up to 32 bits in all");
   if (field->piece_count == VIR_MAX_PIECES)
     FAIL(p, token.loc, "a field has at most %d pieces", VIR_MAX_PIECES);
   vir_take(p->lexer);
