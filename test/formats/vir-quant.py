@@ -2,6 +2,7 @@
 # RUN: env PYTHONPATH=%S/Inputs %python %s %t interp %backend %if vulkan %{ vulkan %}
 
 import json
+import subprocess
 import sys
 from pathlib import Path
 
@@ -13,6 +14,9 @@ weights = np.random.default_rng(0).normal(0, 1, (20, 64)).astype(np.float32)
 np.save("w.npy", weights)
 assert "20 x 64 weights, 4.5 bits each, relative RMS error " in call("vir-quant", q4, "quantize", "w.npy")
 assert "against 4.5 in the format's own layout" in call("vir-quant", q4, "repack", "w.npy", "-o", "w.bin")
+
+piped = subprocess.run(["vir-quant", q4, "repack", "w.npy", "-o", "-"], capture_output=True, check=True)
+assert piped.stdout == Path("w.bin").read_bytes() and b"20 x 64 weights" in piped.stderr
 
 Path("windows.vir").write_bytes(b"\xef\xbb\xbf" + q4.read_bytes().replace(b"\n", b"\r\n"))
 blocks = convert("windows.vir", "quantize", weights)

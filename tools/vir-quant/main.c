@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const char help[] =
     "usage: vir-quant FORMAT quantize|dequantize|repack|bench [WEIGHTS.npy] [OPTION]...\n"
@@ -115,6 +116,9 @@ static double bits_per_weight(size_t size, const vir_weights *weights) {
   return 8.0 * (double)size / weights->rows / weights->columns;
 }
 
+/* A report stays out of the data. */
+static FILE *report_file(const options *o) { return o->output && strcmp(o->output, "-") == 0 ? stderr : stdout; }
+
 static void quantize(vir_context *context, const vir_type *format, const options *o) {
   floats values = read_floats(context, o->input);
   vir_weights weights = quantized(context, format, values);
@@ -124,8 +128,8 @@ static void quantize(vir_context *context, const vir_type *format, const options
     add_error(&sum, back.values[i], values.values[i]);
   if (o->output)
     write_weights(context, o->output, &weights);
-  printf("%u x %u weights, %.4g bits each, relative RMS error %.3g%%\n", weights.rows, weights.columns,
-         bits_per_weight(weights.size, &weights), 100 * relative_error(sum));
+  fprintf(report_file(o), "%u x %u weights, %.4g bits each, relative RMS error %.3g%%\n", weights.rows, weights.columns,
+          bits_per_weight(weights.size, &weights), 100 * relative_error(sum));
   free(values.values);
   free(back.values);
   free(weights.blocks);
@@ -149,8 +153,8 @@ static bytes repacked(vir_context *context, const vir_weights *weights, const op
 static void repack(vir_context *context, const vir_weights *weights, const options *o) {
   bytes data = repacked(context, weights, o);
   write_file(o->output, data.data, data.size);
-  printf("%u x %u weights, %.4g bits each, against %.4g in the format's own layout\n", weights->rows, weights->columns,
-         bits_per_weight(data.size, weights), bits_per_weight(weights->size, weights));
+  fprintf(report_file(o), "%u x %u weights, %.4g bits each, against %.4g in the format's own layout\n", weights->rows,
+          weights->columns, bits_per_weight(data.size, weights), bits_per_weight(weights->size, weights));
   free(data.data);
 }
 
@@ -188,20 +192,21 @@ static double product_error(vir_context *context, const vir_weights *weights, co
   return relative_error(sum);
 }
 
-static void print_times(const bench_job *job, bench_times times, double error, bool as_json) {
+static void print_times(FILE *file, const bench_job *job, bench_times times, double error, bool as_json) {
   double size = (double)job->repacked.size;
   if (as_json) {
-    printf("{\"compile_ms\": %.3f, \"run_ms\": %.6f, \"read_ms\": %.6f, \"bytes\": %.0f, \"error\": %.3g}\n",
-           times.compile_ms, times.run_ms, times.read_ms, size, isfinite(error) ? error : 1.0);
+    fprintf(file, "{\"compile_ms\": %.3f, \"run_ms\": %.6f, \"read_ms\": %.6f, \"bytes\": %.0f, \"error\": %.3g}\n",
+            times.compile_ms, times.run_ms, times.read_ms, size, isfinite(error) ? error : 1.0);
     return;
   }
   double operations = 2.0 * job->products.rows * job->products.columns * job->activations.columns;
-  printf("%u x %u weights, batch %u: %.4g ms, %.4g GOP/s, %.4g GB/s\n", job->products.columns, job->activations.columns,
-         job->activations.rows, times.run_ms, operations / times.run_ms * 1e-6, size / times.run_ms * 1e-6);
+  fprintf(file, "%u x %u weights, batch %u: %.4g ms, %.4g GOP/s, %.4g GB/s\n", job->products.columns,
+          job->activations.columns, job->activations.rows, times.run_ms, operations / times.run_ms * 1e-6,
+          size / times.run_ms * 1e-6);
   if (times.read_ms > 0)
-    printf("only reading them: %.4g GB/s, of which the matmul reaches %.0f%%\n", size / times.read_ms * 1e-6,
-           100 * times.read_ms / times.run_ms);
-  printf("compiled in %.0f ms; relative RMS error of the products %.2g%%\n", times.compile_ms, 100 * error);
+    fprintf(file, "only reading them: %.4g GB/s, of which the matmul reaches %.0f%%\n", size / times.read_ms * 1e-6,
+            100 * times.read_ms / times.run_ms);
+  fprintf(file, "compiled in %.0f ms; relative RMS error of the products %.2g%%\n", times.compile_ms, 100 * error);
 }
 
 static void bench(vir_context *context, const vir_weights *weights, const options *o) {
@@ -217,7 +222,7 @@ static void bench(vir_context *context, const vir_weights *weights, const option
   bench_times times = run_bench(context, &job);
   if (o->output)
     write_floats(context, o->output, job.products);
-  print_times(&job, times, product_error(context, weights, &job), o->prints_json);
+  print_times(report_file(o), &job, times, product_error(context, weights, &job), o->prints_json);
   free(job.repacked.data);
   free(job.activations.values);
   free(job.products.values);
