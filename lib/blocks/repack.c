@@ -54,8 +54,9 @@ static void write_header(const vir_packing *packing, const vir_blocks *matrix, u
   vir_fill_header(packing, matrix->rows, matrix->columns, header);
   repacked = mempcpy(repacked, header, sizeof header);
   uint32_t codes = packing->levels.is_linear ? 0 : 1U << packing->format->code.field->width;
-  for (uint32_t code = 0; code < codes; code++)
-    repacked = mempcpy(repacked, &(float){vir_level_of(&packing->format->code, code)}, sizeof(float));
+  float levels[VIR_MAX_CODES];
+  vir_list_levels(packing->format, levels);
+  repacked = mempcpy(repacked, levels, codes * sizeof *levels);
   memcpy(repacked, packing->levels.bytes, codes);
 }
 

@@ -23,10 +23,6 @@ static void end_regions(vir_builder *b, int count) {
     vir_end(b, VIR_NO_VALUES);
 }
 
-static vir_value *begin_counting(vir_builder *b, vir_value *count) {
-  return vir_loop_index(vir_begin_for(b, vir_const_u32(b, 0), count, 1, VIR_NO_VALUES));
-}
-
 static vir_value *spans_of(vir_builder *b, const vir_product_inputs *in) {
   return vir_build_divide_up(b, in->columns, in->plan->packing->span);
 }
@@ -130,11 +126,11 @@ static void store_rows(vir_builder *b, const vir_product_inputs *in, vir_value *
 vir_value *vir_build_direct_products(vir_builder *b, const vir_product_inputs *in, vir_value *item) {
   const vir_product_plan *plan = in->plan;
   vir_value *products = vir_shared(b, &vir_f32, VIR_STREAMS * VIR_TILE_ROWS);
-  vir_value *span = begin_counting(b, spans_of(b, in));
+  vir_value *span = vir_begin_counting(b, spans_of(b, in));
   uint32_t words = plan->groups * plan->record;
   vir_value *records = vir_build_imm(b, VIR_OP_MUL, vir_add(b, vir_mul(b, item, spans_of(b, in)), span), words);
   vir_begin_if(b, has_room(b, in->records, records, words));
-  vir_value *stream = begin_counting(b, vir_const_u32(b, VIR_STREAMS));
+  vir_value *stream = vir_begin_counting(b, vir_const_u32(b, VIR_STREAMS));
   vir_span_reader reader = begin_span(b, in, vir_tile_of_stream(b, stream), span);
   lookahead ahead = words_in_span(in) < LONG_SPAN ? next_span(b, in, reader.span) : part_of_all(b, in, span, stream);
   vir_values sum = load_rows(b, in, products, stream, 1);
@@ -155,7 +151,7 @@ typedef struct panel {
 
 static void fill_panel(vir_builder *b, const vir_product_inputs *in, panel p) {
   const vir_product_plan *plan = in->plan;
-  vir_value *span = begin_counting(b, p.count);
+  vir_value *span = vir_begin_counting(b, p.count);
   vir_span_reader reader = begin_span(b, in, vir_build_axis(b, VIR_OP_GROUP_ID, 0), vir_add(b, p.first, span));
   lookahead ahead = next_span(b, in, reader.span);
   vir_value *first = vir_build_imm(b, VIR_OP_MUL, span, (uint64_t)plan->groups * plan->unpacked);
@@ -180,7 +176,7 @@ static void multiply_panel(vir_builder *b, const vir_product_inputs *in, panel p
   const vir_product_plan *plan = in->plan;
   vir_value *first =
       vir_build_imm(b, VIR_OP_MUL, vir_add(b, vir_mul(b, set.number, spans_of(b, in)), p.first), plan->groups);
-  vir_value *group = begin_counting(b, vir_build_imm(b, VIR_OP_MUL, p.count, plan->groups));
+  vir_value *group = vir_begin_counting(b, vir_build_imm(b, VIR_OP_MUL, p.count, plan->groups));
   uint32_t size = set.width * plan->record;
   vir_value *records = vir_build_imm(b, VIR_OP_MUL, vir_add(b, first, group), size);
   vir_begin_if(b, has_room(b, in->records, records, size));
@@ -202,7 +198,8 @@ vir_value *vir_build_panel_products(vir_builder *b, const vir_product_inputs *in
   p.count = vir_build_imm(b, VIR_OP_MIN, vir_sub(b, spans, p.first), most_spans);
   fill_panel(b, in, p);
 
-  vir_value *set = begin_counting(b, vir_build_imm(b, VIR_OP_MIN, vir_build_divide_up(b, count, width), most / width));
+  vir_value *set =
+      vir_begin_counting(b, vir_build_imm(b, VIR_OP_MIN, vir_build_divide_up(b, count, width), most / width));
   vir_value *number = vir_add(b, vir_build_imm(b, VIR_OP_DIV, first, width), set);
   multiply_panel(b, in, p, (item_set){number, products, vir_build_imm(b, VIR_OP_MUL, set, width), width});
   end_regions(b, 2);

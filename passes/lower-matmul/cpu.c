@@ -75,8 +75,7 @@ static vir_func *direct_kernel(const vir_lowering *l, const vir_product_plan *pl
     vir_product_inputs in = inputs_of(&r, l, plans, i, row);
     products.items[i] = vir_build_direct_products(&b, &in, item);
   }
-  vir_value *stream =
-      vir_loop_index(vir_begin_for(&b, vir_const_u32(&b, 0), vir_const_u32(&b, VIR_STREAMS), 1, VIR_NO_VALUES));
+  vir_value *stream = vir_begin_counting(&b, vir_const_u32(&b, VIR_STREAMS));
   for (uint32_t i = 0; i < products.count; i++)
     vir_map_to(&r, plans[i].matmul, vir_load(&b, products.items[i], vir_times_plus(&b, stream, VIR_TILE_ROWS, row)));
   vir_build_epilogue(&r, l, vir_times_plus(&b, vir_tile_of_stream(&b, stream), VIR_TILE_ROWS, row), item);
@@ -98,7 +97,7 @@ static vir_func *panel_kernel(const vir_lowering *l, const vir_product_plan *pla
     vir_product_inputs in = inputs_of(&r, l, plans, i, row);
     products.items[i] = vir_build_panel_products(&b, &in, first, count, width, items);
   }
-  vir_value *item = vir_loop_index(vir_begin_for(&b, vir_const_u32(&b, 0), count, 1, VIR_NO_VALUES));
+  vir_value *item = vir_begin_counting(&b, count);
   for (uint32_t i = 0; i < products.count; i++)
     vir_map_to(&r, plans[i].matmul, vir_load(&b, products.items[i], vir_times_plus(&b, item, VIR_TILE_ROWS, row)));
   item = vir_add(&b, first, item);
@@ -132,9 +131,8 @@ static const vir_preparer *make_preparers(const vir_lowering *l, const vir_produ
 static vir_method direct_method(const vir_lowering *l) {
   const vir_product_plan *plans = make_plans(l, false);
   vir_method method = {MOST_DIRECT_ITEMS, make_preparers(l, plans), .width = 1, .rows = VIR_STREAMS * VIR_TILE_ROWS,
-                       .items = 1};
+                       .items = 1,        .evenly = VIR_STREAMS};
   method.product = direct_kernel(l, plans);
-  method.evenly = VIR_STREAMS;
   return method;
 }
 

@@ -4,9 +4,8 @@
 
 #include "passes/lower-matmul/lowering.h"
 
-/* The body of the kernel that makes the records. It has a lane for each group along x, and for
- * each item along y. `operands` are the matmul's. The records of `width` items in a row lie together, group by group.
- */
+/* The body of the kernel that makes the records. It has a lane for each group along x, and for each item along y.
+ * `operands` are the matmul's. The records of `width` items in a row lie together, group by group. */
 void vir_build_records(vir_builder *b, const vir_product_plan *plan, vir_values operands, vir_value *width,
                        vir_value *records);
 

@@ -122,8 +122,7 @@ typedef struct share {
   vir_values vectors, tails; /* Of the records. */
 } share;
 
-/* Jobs that the lanes take in rounds. Each is a pair of numbers, of which the first runs faster and is below `width`.
- */
+/* Jobs that the lanes take in rounds. Each is two numbers, of which the first runs faster and is below `width`. */
 typedef struct jobs {
   uint32_t width, count, rounds;
 } jobs;

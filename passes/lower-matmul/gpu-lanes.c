@@ -44,8 +44,7 @@ static void multiply(const vir_blocking *k, const vir_stage *stage, vir_value *g
 /* The epilogue may be long, so it stands once, in a loop that picks its sums. */
 static void finish(const vir_blocking *k, const vir_values *sums) {
   vir_builder *b = k->b;
-  vir_value *cell =
-      vir_loop_index(vir_begin_for(b, vir_const_u32(b, 0), vir_const_u32(b, sums->count), 1, VIR_NO_VALUES));
+  vir_value *cell = vir_begin_counting(b, vir_const_u32(b, sums->count));
   for (size_t matmul = 0; matmul < k->l->matmuls.count; matmul++) {
     vir_value *sum = sums[matmul].items[0];
     for (uint32_t i = 1; i < sums->count; i++)

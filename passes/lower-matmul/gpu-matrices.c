@@ -116,8 +116,7 @@ static void finish_patch(const vir_blocking *k, vir_value *patch) {
 
 static void finish(const vir_blocking *k, const vir_values *sums) {
   vir_builder *b = k->b;
-  vir_value *patch =
-      vir_loop_index(vir_begin_for(b, vir_const_u32(b, 0), vir_const_u32(b, k->cells.items), 1, VIR_NO_VALUES));
+  vir_value *patch = vir_begin_counting(b, vir_const_u32(b, k->cells.items));
   vir_build(b, VIR_OP_BARRIER, VIR_NO_VALUES);
   for (uint32_t item = 0; item < k->cells.items; item++) {
     vir_begin_if(b, vir_build_imm(b, VIR_OP_EQ, patch, item));

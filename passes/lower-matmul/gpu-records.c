@@ -1,5 +1,4 @@
-/* The records of activations on a GPU. Neighbouring lanes share a group where they can, so that they read whole lines.
- */
+/* The records of activations on a GPU. Neighbouring lanes share a group where they can, to read whole lines. */
 #include "passes/lower-matmul/gpu.h"
 
 enum { PREPARER_LANES = 128 };
@@ -34,9 +33,15 @@ vir_values vir_load_part(vir_builder *b, const vir_gpu_plan *plan, vir_values op
   return vir_end(b, load_vectors(b, activations, first, left, count, 1));
 }
 
+/* `x` of the lane of the subgroup that differs from this one in `bit`. */
+static vir_value *swap_across(vir_builder *b, vir_value *x, uint32_t bit) {
+  vir_value *other = vir_build_imm(b, VIR_OP_XOR, vir_build_axis(b, VIR_OP_LOCAL_ID, 0), bit);
+  return vir_build(b, VIR_OP_SHUFFLE, VIR_VALUES(x, vir_build_imm(b, VIR_OP_AND, other, VIR_SUBGROUP_SIZE - 1)));
+}
+
 static vir_value *over_parts(vir_builder *b, const vir_gpu_plan *plan, vir_op combine, vir_value *x) {
   for (uint32_t bit = 1; bit < plan->parts; bit *= 2)
-    x = vir_build(b, combine, VIR_VALUES(x, vir_swap_across(b, x, bit)));
+    x = vir_build(b, combine, VIR_VALUES(x, swap_across(b, x, bit)));
   return x;
 }
 

@@ -78,11 +78,6 @@ vir_value *vir_begin_jobs(vir_builder *b, uint32_t count) {
   return vir_loop_index(vir_begin_for(b, lane, vir_const_u32(b, count), b->func->workgroup[0], VIR_NO_VALUES));
 }
 
-vir_value *vir_swap_across(vir_builder *b, vir_value *x, uint32_t bit) {
-  vir_value *other = vir_build_imm(b, VIR_OP_XOR, vir_build_axis(b, VIR_OP_LOCAL_ID, 0), bit);
-  return vir_build(b, VIR_OP_SHUFFLE, VIR_VALUES(x, vir_build_imm(b, VIR_OP_AND, other, VIR_SUBGROUP_SIZE - 1)));
-}
-
 void vir_store_vectors(vir_builder *b, vir_value *buffer, vir_value *first, vir_values words, uint32_t count) {
   vir_values lanes = vir_new_values(b, buffer->type->element->lanes);
   for (uint32_t i = 0, word = 0; i < count; i++) {

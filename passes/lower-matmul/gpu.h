@@ -31,8 +31,6 @@ uint32_t vir_gpu_lanes(const vir_target *target, uint32_t most);
 
 /* Opens a region in which the lanes share out `count` jobs, and gives the job. */
 vir_value *vir_begin_jobs(vir_builder *b, uint32_t count);
-/* `x` of the lane of the subgroup that differs from this one in `bit`. */
-vir_value *vir_swap_across(vir_builder *b, vir_value *x, uint32_t bit);
 /* Stores `words` as `count` vectors from `first` on, filled up with zeros. */
 void vir_store_vectors(vir_builder *b, vir_value *buffer, vir_value *first, vir_values words, uint32_t count);
 /* A word of the vectors from `first` on. */

@@ -19,8 +19,7 @@ typedef struct vir_method {
   uint32_t width;                /* There are records for a multiple of this many items. */
   vir_func *product;
   uint32_t rows, items; /* Of one of its workgroups. */
-  uint32_t
-      evenly; /* Unless it is 0, the workgroups along x are a multiple of it, so that a few threads get as many each. */
+  uint32_t evenly;      /* 0, or what divides the workgroups along x, so that a few threads get as many each. */
 } vir_method;
 
 typedef struct vir_lowering {

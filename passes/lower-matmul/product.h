@@ -64,8 +64,7 @@ typedef struct vir_span_reader {
 /* The byte of each of four codes, from a table of vir_share_levels. */
 vir_value *vir_look_up_quad(vir_builder *b, vir_value *levels, vir_value *codes);
 
-/* The weights as elements of the size that a strip is read in. The span has `length` of them, from first + header on.
- */
+/* The weights as the elements in which a strip is read. The span has `length` of them, from first + header on. */
 typedef struct vir_strip_view {
   vir_value *buffer, *first;
   uint32_t header, length;
@@ -109,6 +108,11 @@ static inline vir_value *vir_workspace(vir_builder *b, const vir_type *element, 
   vir_value *shared = vir_shared(b, element, count);
   shared->imm = true;
   return shared;
+}
+
+/* Opens a loop from 0 up to `count`, and gives its index. */
+static inline vir_value *vir_begin_counting(vir_builder *b, vir_value *count) {
+  return vir_loop_index(vir_begin_for(b, vir_const_u32(b, 0), count, 1, VIR_NO_VALUES));
 }
 
 static inline vir_value *vir_times_plus(vir_builder *b, vir_value *x, uint64_t factor, vir_value *y) {
