@@ -196,6 +196,8 @@ void vir_module_new(vir_module **out, vir_context *context, const char *source_n
 
 /* Appends a function with no body yet, a workgroup of one lane and no other attribute. `name` is copied. */
 vir_func *vir_func_new(vir_module *module, vir_func_kind kind, const char *name, vir_loc loc);
+/* The same for a part that a pass makes of `whole`. It is called WHOLE.SUFFIX, with a number if that is taken. */
+vir_func *vir_func_new_part(const vir_func *whole, vir_func_kind kind, const char *suffix);
 /* `param.info.name` must live as long as the module. Parameters come before the body. */
 void vir_func_add_param(vir_func *func, vir_param param);
 /* Moves the newest function in front of `other`, so that this can call it. */

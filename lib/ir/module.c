@@ -65,6 +65,21 @@ vir_func *vir_func_new(vir_module *module, vir_func_kind kind, const char *name,
   return func;
 }
 
+static bool has_func_called(const vir_module *module, const char *name) {
+  VIR_EACH_FUNC(func, module)
+    if (strcmp(func->name, name) == 0)
+      return true;
+  return false;
+}
+
+vir_func *vir_func_new_part(const vir_func *whole, vir_func_kind kind, const char *suffix) {
+  vir_arena *scratch = &whole->module->context->scratch;
+  const char *name = vir_format(scratch, "%s.%s", whole->name, suffix);
+  for (uint32_t number = 2; has_func_called(whole->module, name); number++)
+    name = vir_format(scratch, "%s.%s.%u", whole->name, suffix, number);
+  return vir_func_new(whole->module, kind, name, whole->loc);
+}
+
 void vir_move_last_func_before(vir_func *other) {
   vir_module *module = other->module;
   vir_func *moved = module->last;

@@ -17,8 +17,7 @@ static vir_param param_for(const vir_func *model, vir_port port) {
 vir_values vir_begin_part(vir_builder *b, const vir_plan *plan, vir_func_kind kind, const char *suffix,
                           vir_ports ports) {
   const vir_func *model = plan->model;
-  const char *name = vir_format(&model->module->context->scratch, "%s.%s", model->name, suffix);
-  vir_func *func = vir_func_new(model->module, kind, name, model->loc);
+  vir_func *func = vir_func_new_part(model, kind, suffix);
   func->knows_shapes = true;
   /* Reordering would undo the compensation of the sums. */
   func->float_mode = model->float_mode & ~VIR_FLOAT_REASSOC;

@@ -5,8 +5,7 @@ vir_rewriter vir_begin_kernel(vir_builder *b, const vir_lowering *l, const char 
                               uint32_t lanes) {
   const vir_func *old = l->kernel;
   vir_module *module = old->module;
-  vir_func *kernel =
-      vir_func_new(module, VIR_KERNEL, vir_format(&module->context->scratch, "%s.%s", old->name, suffix), old->loc);
+  vir_func *kernel = vir_func_new_part(old, VIR_KERNEL, suffix);
   vir_move_last_func_before(l->kernel);
   kernel->workgroup[0] = lanes;
   kernel->float_mode = old->float_mode;
