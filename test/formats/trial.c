@@ -3,7 +3,6 @@
 #include "product.h"
 #include "vir/pass.h"
 
-#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -17,10 +16,14 @@ enum { MOST_ARGUMENTS = 12, SPARE_RESULTS = 20, MOST_TERMS = 400000 };
 /* Of a product, as a share of the sum of its terms' magnitudes. */
 static double tolerance(uint32_t columns) { return 3e-6 + 2e-8 * columns; }
 
+/* A device may flush a subnormal scale, and so lose that times the other factors. */
+#define FLUSHED 0x1p-100
+
 /* A kernel and its arguments. The first of those is the result. */
 typedef struct job {
   char *text;
   size_t text_size;
+  const char *entry;
   vir_argument arguments[MOST_ARGUMENTS];
   size_t count;
 } job;
@@ -56,7 +59,7 @@ static float *run(const trial *t, vir_device *device, const job *j) {
   float *results = NULL;
   if (vir_module_read(&module, t->context, j->text, j->text_size, NULL) == VIR_OK &&
       (!t->lowers || device == t->interpreter || vir_module_run_passes(module, "pipeline", &lowering) == VIR_OK) &&
-      vir_compile(&executable, device, module, NULL) == VIR_OK &&
+      vir_compile(&executable, device, module, j->entry) == VIR_OK &&
       vir_run(executable, arguments, j->count, NULL) == VIR_OK)
     results = memcpy(malloc(arguments[0].size + 1), arguments[0].data, arguments[0].size);
   else
@@ -170,6 +173,7 @@ static void make_layer(trial *t, layer *l, job *j, const vir_type *const formats
     add_argument(j, p->activations, sizeof(float) * l->batch * p->weights.columns);
     add_argument(j, &p->weights.columns, sizeof(uint32_t));
   }
+  j->entry = l->has_program ? "main" : "layer";
   FILE *file = open_memstream(&j->text, &j->text_size);
   write_kernel(file, l);
   fclose(file);
@@ -244,7 +248,7 @@ bool try_decode(trial *t, const vir_type *format) {
     size_t column = at % (w->columns + 1);
     float exact = row < w->rows && column < w->columns ? p.dequantized[row * w->columns + column] : 0;
     agrees = is_near(t, &j, "the interpreter", at, interpreted[at], exact, 0) &&
-             is_near(t, &j, "the device", at, found[at], exact, FLT_MIN);
+             is_near(t, &j, "the device", at, found[at], exact, FLUSHED);
   }
   product_free(&p);
   free(j.arguments[0].data);
