@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import signal
 import sys
 from pathlib import Path
 
@@ -59,6 +60,8 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    for quiet in signal.SIGINT, signal.SIGPIPE:
+        signal.signal(quiet, signal.SIG_DFL)
     try:
         main()
     except vir.Error as error:

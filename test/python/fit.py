@@ -1,5 +1,6 @@
 # RUN: %python %root/examples/fit.py --events 100000 | %python %s
 # RUN: not %python %root/examples/fit.py --events 0 2>&1 | grep "must be at least"
+# RUN: sh -c '%python %root/examples/fit.py --events 1000 | true' 2>&1 | not grep Error
 """The example's fit finds the couplings that its events were drawn with."""
 
 import re
