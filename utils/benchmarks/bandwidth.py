@@ -6,11 +6,9 @@ The copy is the driver's own or a kernel, whichever is faster. Its time is scale
 import ctypes
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from ctypes import byref, c_double, c_size_t, c_void_p
-from pathlib import Path
 from time import perf_counter
 
 import numpy as np
@@ -46,13 +44,7 @@ class Gpu(ExitStack):
     def __init__(self, repetitions: int) -> None:
         super().__init__()
         self.repetitions = repetitions
-        with tempfile.TemporaryDirectory() as folder:
-            library = Path(folder) / "libvir.so"
-            archive = ["-Wl,--whole-archive", str(ROOT / "build/libvir.a"), "-Wl,--no-whole-archive"]
-            subprocess.run(
-                ["cc", "-shared", *archive, "-lm", f"-Wl,-rpath,{sys.prefix}/lib", "-o", library], check=True
-            )
-            self.vir = ctypes.CDLL(str(library))
+        self.vir = ctypes.CDLL(str(ROOT / "build/libvir.so"))
         self.vir.vir_context_create.restype = c_void_p
         self.context = c_void_p(self.vir.vir_context_create(None, None))
         self.callback(self.vir.vir_context_free, self.context)
