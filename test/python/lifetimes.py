@@ -53,6 +53,7 @@ def fail_late():
 late = vir.Kernel("""kernel @k(%n: out u32[1]) {
   while true { %count = atomic.add %n[0], 1  %goes_on = lt %count, 5000000  yield %goes_on }
   trap 0, "late" }""")
+fail_late()  # The first call spends its time in Python.
 interrupt(fail_late, 0.002)
 
 
