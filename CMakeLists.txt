@@ -30,6 +30,12 @@ set(vir_llvm_sources ${vir_sources})
 list(FILTER vir_sources EXCLUDE REGEX "/lib/(aot|llvm|runtime/cpu)/")
 list(FILTER vir_llvm_sources INCLUDE REGEX "/lib/(aot|llvm|runtime/cpu)/")
 
+# What runs once for a module, or waits for a driver, is compiled for size. That keeps libvir under 1 MB.
+set(cold_sources ${vir_sources})
+list(FILTER cold_sources INCLUDE REGEX "/lib/(api|reduce|wire/write|runtime/vulkan)/|/passes/(differentiate|\
+hoist-invariants|lower-events|lower-matmul|lower-quant|lower-shapes|lower-wire)/")
+set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release,RelWithDebInfo>:-Os>)
+
 # Vulkan is opened at run time. If there is a loader now, the programs look there too, after LD_LIBRARY_PATH.
 find_path(VIR_VULKAN_HEADERS vulkan/vulkan_core.h REQUIRED)
 find_library(VIR_VULKAN_LOADER vulkan)
