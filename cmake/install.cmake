@@ -2,7 +2,7 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
-set(products vir vir-shared vir-dis vir-opt vir-quant vir-run)
+set(products vir vir-shared vir-dis vir-opt vir-quant vir-reduce vir-run)
 set(pkg_config_names vir)
 if(VIR_WITH_LLVM)
   list(APPEND products vir-llvm vir-llvm-shared)

@@ -5,11 +5,7 @@
 static bool inline_call(vir_rewriter *r, const vir_value *inst) {
   if (inst->op != VIR_OP_CALL)
     return false;
-  r->b->func->knows_shapes |= inst->callee->knows_shapes;
-  const vir_body *body = inst->callee->body;
-  vir_rewriter callee = {.b = r->b, .map = VIR_SIDE_ARRAY(body, vir_value *)};
-  vir_map_all(&callee, body->region->params, vir_mapped_all(r, inst->args));
-  vir_map_all(r, inst->results, vir_rewrite_region(&callee, body->region));
+  vir_inline_call(r, inst);
   return true;
 }
 

@@ -13,6 +13,7 @@
 #include "vir/module.h"
 #include "vir/pass.h"
 #include "vir/quant.h"
+#include "vir/reduce.h"
 #include "vir/run.h"
 #include "vir/spirv.h"
 #include "vir/target.h"

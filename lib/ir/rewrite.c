@@ -71,6 +71,14 @@ vir_values vir_rewrite_region(vir_rewriter *r, const vir_region *region) {
   return vir_mapped_all(r, region->last->args);
 }
 
+void vir_inline_call(vir_rewriter *r, const vir_value *call) {
+  r->b->func->knows_shapes |= call->callee->knows_shapes;
+  const vir_body *body = call->callee->body;
+  vir_rewriter callee = {.b = r->b, .map = VIR_SIDE_ARRAY(body, vir_value *)};
+  vir_map_all(&callee, body->region->params, vir_mapped_all(r, call->args));
+  vir_map_all(r, call->results, vir_rewrite_region(&callee, body->region));
+}
+
 static vir_rewriter begin_from(vir_builder *b, vir_func *func, const vir_body *old, vir_rewrite_fn rewrite,
                                void *data) {
   vir_rewriter r = {b, VIR_SIDE_ARRAY(old, vir_value *), rewrite, data};

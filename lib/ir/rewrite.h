@@ -39,6 +39,8 @@ void vir_copy_inst(vir_rewriter *r, const vir_value *inst);
 void vir_copy_lanes(vir_rewriter *r, const vir_value *lanes, vir_value *from, vir_value *to);
 /* The same, as a `for`. */
 void vir_copy_as_loop(vir_rewriter *r, const vir_value *lanes, vir_value *from, vir_value *to);
+/* Copies the body of the callee in place of a call. */
+void vir_inline_call(vir_rewriter *r, const vir_value *call);
 void vir_rewrite_inst(vir_rewriter *r, const vir_value *inst);
 /* Rewrites the region's instructions at the cursor, once its parameters are mapped. Returns what it yields. */
 vir_values vir_rewrite_region(vir_rewriter *r, const vir_region *region);
