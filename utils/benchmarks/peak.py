@@ -1,10 +1,12 @@
 """How fast the CPU multiplies bytes that are already in its registers."""
 
+from itertools import product
 from pathlib import Path
 
 from .harness import Settings, time_vir
 
-SUMS, TURNS, LANES, GROUPS = 6, 100_000, 16, 16
+LANES, TURNS, GROUPS_PER_THREAD = 16, 20_000, 128
+SUM_COUNTS = 6, 12  # More of them hide more latency, until they spill.
 
 # Each sum is also a factor of its next product, so that none can be hoisted.
 STEPS = [
@@ -13,9 +15,9 @@ STEPS = [
 ]
 
 
-def write_kernel(path: Path, step: str) -> None:
+def write_kernel(path: Path, step: str, sums: int) -> None:
     def each(text: str, separator: str = "") -> str:
-        return separator.join(text.format(i=i, j=(i + 1) % SUMS) for i in range(SUMS))
+        return separator.join(text.format(i=i, j=(i + 1) % sums) for i in range(sums))
 
     path.write_text(
         f"kernel @peak(%y: out u32[{LANES}]) workgroup({LANES}) gang({LANES}) {{\n%lane = local_id.x\n"
@@ -28,9 +30,11 @@ def write_kernel(path: Path, step: str) -> None:
 
 
 def measure_peak(settings: Settings, folder: Path) -> float:
-    """Multiply-adds in a millisecond, by the faster of two ways: into sums of 32 bits, and of 16."""
-    times = []
-    for step in STEPS:
-        write_kernel(folder / "peak.vir", step)
-        times.append(time_vir(settings, folder / "peak.vir", f"--grid={GROUPS}", f"--out=y={folder}/y").run_ms)
-    return 4 * SUMS * TURNS * LANES * GROUPS / min(times)
+    """Multiply-adds in a millisecond, by the fastest way: into sums of 32 bits or of 16, and few or many of them."""
+    groups = GROUPS_PER_THREAD * settings.threads
+    rates = []
+    for step, sums in product(STEPS, SUM_COUNTS):
+        write_kernel(folder / "peak.vir", step, sums)
+        timing = time_vir(settings, folder / "peak.vir", f"--grid={groups}", f"--out=y={folder}/y")
+        rates.append(4 * sums * TURNS * LANES * groups / timing.run_ms)
+    return max(rates)
