@@ -1,8 +1,9 @@
-"""block.py PAGE LANGUAGE INDEX: prints one of the page's code blocks in that language."""
+"""block.py PAGE LANGUAGE: prints the page's first code block in that language."""
 
 import re
 import sys
+import textwrap
 from pathlib import Path
 
-page, language, index = sys.argv[1:]
-print(re.findall(rf"^```{language}\n(.*?)^```", Path(page).read_text(), re.DOTALL | re.MULTILINE)[int(index)])
+page, language = sys.argv[1:]
+print(textwrap.dedent(re.findall(rf"```{language}\n(.*?)```", Path(page).read_text(), re.DOTALL)[0]))
