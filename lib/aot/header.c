@@ -1,9 +1,8 @@
 /* Writes a header: the declarations that a caller reads, the text of host.h, and tables that describe each function. */
 #include "aot/header.h"
 
+#include "abi/arguments.h"
 #include "aot/host.h"
-#include "runtime/arguments.h"
-#include "runtime/padding.h"
 #include "support/blake3.h"
 
 #include <inttypes.h>

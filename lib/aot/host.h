@@ -3,9 +3,9 @@
 #ifndef VIR_AOT_HOST_H
 #define VIR_AOT_HOST_H
 
+#include "abi/spans.h"
 #include "aot/call.h"
 #include "aot/cpu.h"
-#include "aot/spans.h"
 
 #if __STDC_HOSTED__
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef VIR_LLVM_TASK_H
 #define VIR_LLVM_TASK_H
 
-#include "aot/spans.h"
+#include "abi/spans.h"
 #include "vir/run.h"
 
 #endif

@@ -1,6 +1,6 @@
 #include "runtime/executable.h"
 
-#include "aot/spans.h"
+#include "abi/spans.h"
 #include "ir/rewrite.h"
 #include "runtime/memory.h"
 #include "runtime/padding.h"

@@ -2,8 +2,8 @@
 #ifndef VIR_RUNTIME_EXECUTABLE_H
 #define VIR_RUNTIME_EXECUTABLE_H
 
+#include "abi/arguments.h"
 #include "interp/interp.h"
-#include "runtime/arguments.h"
 #include "runtime/device.h"
 
 struct vir_executable {

@@ -1,18 +1,8 @@
 #include "runtime/padding.h"
 
+#include "abi/arguments.h"
+
 #include <string.h>
-
-static void note_padded(const vir_value *inst, void *data) {
-  bool *is_padded = data;
-  if (inst->op == VIR_OP_PADDED && vir_buffer_root(inst)->op == VIR_OP_PARAM)
-    is_padded[vir_buffer_root(inst)->imm] = true;
-}
-
-const bool *vir_find_padded(const vir_func *func) {
-  bool *is_padded = VIR_NEW(&func->module->context->scratch, bool, func->params.count);
-  vir_walk(func->body->region, note_padded, is_padded);
-  return is_padded;
-}
 
 void vir_find_padded_params(vir_module *module) {
   VIR_EACH_FUNC(func, module) {

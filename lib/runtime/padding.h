@@ -4,9 +4,6 @@
 
 #include "runtime/device.h"
 
-/* For each parameter, whether it is. The array lies in scratch memory. */
-const bool *vir_find_padded(const vir_func *func);
-
 /* Sets `is_padded` in the parameters of a module that is ready to run. */
 void vir_find_padded_params(vir_module *module);
 

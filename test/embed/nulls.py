@@ -15,6 +15,7 @@ BY_TYPE = {
     "vir_sequence *": "sequence", "vir_model *": "model", "vir_dataset *": "dataset", "vir_spirv *": "spirv",
     "vir_library *": "library", "vir_weights *": "&weights", "vir_argument *": "&argument", "char *": '"k"',
     "vir_writer": "discard", "vir_diagnostic_handler": "count_report", "vir_pass_callback": "keep", "visitor": "visit",
+    "vir_reduce_test": "reject",
 }  # fmt: skip
 BY_NAME = {"digits": "digits", "element": "digits", "compute": "NULL", "word_bits": "32", "from": "(void *)other_room"}
 ON_HOST = {"module": "cpu_module", "target": "NULL"}

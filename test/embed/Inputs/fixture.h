@@ -32,6 +32,7 @@ static int failures, reports;
 static void count_report(const vir_diagnostic *diagnostic, void *data) { reports++; }
 static void discard(const void *bytes, size_t size, void *data) {}
 static bool keep(const vir_pass_step *step, void *data) { return false; }
+static bool reject(const vir_module *candidate, void *data) { return false; }
 static void visit(const vir_vulkan_info *info, void *data) {}
 
 static bool set_up(void) {

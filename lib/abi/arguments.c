@@ -1,4 +1,4 @@
-#include "runtime/arguments.h"
+#include "abi/arguments.h"
 
 #include "ir/scales.h"
 
@@ -173,4 +173,16 @@ void vir_check_overlap(const vir_source *source, const vir_func *func, const vir
     if (next->end > furthest->end)
       furthest = next;
   }
+}
+
+static void note_padded(const vir_value *inst, void *data) {
+  bool *is_padded = data;
+  if (inst->op == VIR_OP_PADDED && vir_buffer_root(inst)->op == VIR_OP_PARAM)
+    is_padded[vir_buffer_root(inst)->imm] = true;
+}
+
+const bool *vir_find_padded(const vir_func *func) {
+  bool *is_padded = VIR_NEW(&func->module->context->scratch, bool, func->params.count);
+  vir_walk(func->body->region, note_padded, is_padded);
+  return is_padded;
 }

@@ -1,6 +1,6 @@
 /* Checks that arguments fit their parameters. Compiled code relies on that to stay inside its buffers. */
-#ifndef VIR_RUNTIME_ARGUMENTS_H
-#define VIR_RUNTIME_ARGUMENTS_H
+#ifndef VIR_ABI_ARGUMENTS_H
+#define VIR_ABI_ARGUMENTS_H
 
 #include "ir/ir.h"
 #include "vir/run.h"
@@ -10,6 +10,9 @@ typedef struct vir_argument_rule {
   uint64_t least, most, alignment;
 } vir_argument_rule;
 vir_argument_rule vir_argument_rule_of(const vir_param_info *param);
+
+/* For each parameter, whether it is reached through `padded`. The array lies in scratch memory. */
+const bool *vir_find_padded(const vir_func *func);
 
 /* Checks each argument on its own. An error goes to `source`, at `launch`, or at the parameter if that is NULL. */
 void vir_check_arguments(const vir_source *source, const vir_func *func, const vir_argument *arguments,

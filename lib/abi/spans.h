@@ -1,6 +1,6 @@
 /* Grids, and how threads share one. The CPU device and code that is compiled ahead of time both run this. */
-#ifndef VIR_AOT_SPANS_H
-#define VIR_AOT_SPANS_H
+#ifndef VIR_ABI_SPANS_H
+#define VIR_ABI_SPANS_H
 
 #include <stdbool.h>
 #include <stddef.h>
