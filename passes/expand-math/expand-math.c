@@ -28,14 +28,18 @@ static bool expand(vir_rewriter *r, const vir_value *inst) {
   if (!is_math(inst))
     return false;
   const vir_func *func = r->b->func;
-  bool is_f32 = vir_lane_type(inst->type) == &vir_f32;
+  const vir_type *given = vir_lane_type(inst->type);
+  bool is_f32 = given != &vir_f64; /* A small float computes in f32. */
+  vir_value *x = vir_mapped(r, vir_arg(inst, 0));
+  x = vir_is_small(given) ? vir_convert(r->b, x, &vir_f32) : x;
   const vir_float_format *format = is_f32 ? &vir_f32_format : &vir_f64_format;
   vir_math m = {.b = r->b,
                 .format = format,
-                .type = inst->type,
+                .type = x->type,
                 .word_type = vir_vector_type(r->b->context, format->word, inst->type->lanes),
                 .flushes = is_f32 && func->kind != VIR_FUNC && (func->float_mode & VIR_FLOAT_FLUSH)};
-  vir_map_to(r, inst, expansions[inst->op](&m, vir_mapped(r, vir_arg(inst, 0))));
+  vir_value *y = expansions[inst->op](&m, x);
+  vir_map_to(r, inst, vir_is_small(given) ? vir_convert(r->b, y, given) : y);
   return true;
 }
 
