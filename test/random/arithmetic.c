@@ -1,85 +1,102 @@
-/* The lanewise, vector and subgroup ops. */
+/* The lanewise ops, on scalars and vectors, and the subgroup ops. */
 #include "generator.h"
 
 #include <string.h>
 
-#define NAME_FROM(g, ...) ONE_OF(g, const char *, __VA_ARGS__)
-
-/* min and max may give either zero. Adding +0 makes both the same. */
+/* In vyre, min and max may give either zero. Adding +0 makes both the same. */
 static value without_slack(generator *g, const char *op, value v) {
-  return is_float(v.type) && (!strcmp(op, "min") || !strcmp(op, "max")) ? with(g, "add", v, 0) : v;
+  bool is_extremum = !strcmp(op, "min") || !strcmp(op, "max");
+  return g->dialect.is_wire && is_float(v.type) && is_extremum
+             ? convert(g, with(g, "add", convert(g, v, F32), 0), v.type)
+             : v;
 }
 
-static value second_operand(generator *g, type t, bool uniform) {
-  return one_in(g, 3) ? literal(t, random_bits(g, t)) : pick(g, t, uniform);
+static value second_operand(generator *g, value model) {
+  return one_in(g, 3) ? literal_like(model, random_bits(g, model.type)) : pick_like(g, model);
 }
 
+/* An fp4 op must not make a NaN, whose sign would show. */
 static value random_unary(generator *g, value a) {
-  if (is_float(a.type))
-    return unary(g, NAME_FROM(g, "neg", "abs", "sqrt", "floor", "ceil", "trunc", "round", "round_even", "canonical"),
-                 a);
-  return unary(g, a.type == BOOL ? "not" : NAME_FROM(g, "neg", "abs", "not", "popcount", "clz", "ctz", "bitrev"), a);
+  if (!is_float(a.type))
+    return unary(g, a.type == BOOL ? "not" : NAME_FROM(g, "neg", "abs", "not", "popcount", "clz", "ctz", "bitrev"), a);
+  if (a.type != FP4 && one_in(g, 8))
+    return unary(g, "sqrt", a);
+  return unary(g, NAME_FROM(g, "neg", "abs", "floor", "ceil", "trunc", "round", "round_even", "canonical"), a);
 }
 
 static const char *binary_op(generator *g, type t) {
   if (t == BOOL)
     return NAME_FROM(g, "and", "or", "xor");
   if (is_float(t) || one_in(g, 2))
-    return NAME_FROM(g, "add", "add", "sub", "mul", "mul", "div", "min", "max");
+    return t != FP4 && one_in(g, 8) ? "div" : NAME_FROM(g, "add", "add", "sub", "mul", "mul", "min", "max");
   return NAME_FROM(g, "rem", "mul_high", "add_sat", "sub_sat", "and", "or", "xor", "shl", "shr", "rotl", "rotr");
 }
 
 static value random_binary(generator *g, value a, value b) {
-  if (is_float(a.type) && one_in(g, 10)) /* The sign of a NaN is not defined. */
-    return binary(g, "copysign", a, unary(g, "canonical", b));
+  if (is_float(a.type) && one_in(g, 10))
+    return binary(g, "copysign", a, settled(g, b));
   const char *op = binary_op(g, a.type);
   return without_slack(g, op, one_in(g, 6) ? binary(g, op, b, a) : binary(g, op, a, b));
 }
 
-static value bitcast(generator *g, value a, type t) {
-  if (is_float(a.type))
-    a = unary(g, "canonical", a);
-  return define(g, t, a.uniform, "bitcast %s : %s", a.name, types[t].name);
+/* Small integers are the bits of subnormals. */
+static value from_bits(generator *g, value v) { return v.type == F64 && g->dialect.flushes_f64 ? settled(g, v) : v; }
+
+static value bitcast(generator *g, value a, type t) { return from_bits(g, retype(g, "bitcast", settled(g, a), t)); }
+
+/* For the ops whose result has a type of its own. */
+static value unary_to(generator *g, const char *op, value a, type t) {
+  a.type = t;
+  return unary(g, op, a);
+}
+
+static value join_words(generator *g, value low, type t) {
+  value high = pick_like(g, low);
+  low.type = t;
+  return from_bits(g, define_like(g, low, "join_words %s, %s : %s", low.name, high.name, spell(low).chars));
 }
 
 static value random_cast(generator *g, value a) {
-  if (a.type == F32 && g->has_odd_types && one_in(g, 3))
-    return convert(g, convert(g, a, one_in(g, 2) ? F16 : BF16), F32);
   type t = random_type(g);
-  return types[t].bits == types[a.type].bits && t != a.type && one_in(g, 2) ? bitcast(g, a, t) : convert(g, a, t);
+  if ((a.type == F32 || a.type == F64) && one_in(g, 8))
+    return unary_to(g, "to_i32", a, I32);
+  if (types[a.type].bits == 64 && one_in(g, 4))
+    return unary_to(g, one_in(g, 2) ? "low_word" : "high_word", settled(g, a), U32);
+  if (a.type == U32 && types[t].bits == 64 && one_in(g, 2))
+    return join_words(g, a, t);
+  if (types[t].bits == types[a.type].bits && t != a.type && t != BOOL && a.type != BOOL && one_in(g, 2))
+    return bitcast(g, a, t);
+  return one_in(g, 3) ? retype(g, "convert_sat", a, t) : convert(g, a, t);
 }
 
-static value through_vector(generator *g, value a, value b) {
-  value vector = define(g, a.type, a.uniform && b.uniform, "vector %s, %s, %s", a.name, b.name, a.name);
-  value splat = define(g, a.type, b.uniform, "splat %s : %sx3", b.name, types[a.type].name);
-  value mixed = binary(g, a.type == BOOL ? "xor" : "sub", vector, splat);
-  if (one_in(g, 2))
-    return unary(g, a.type == BOOL ? "reduce.or" : "reduce.add", mixed);
-  return binary(g, "extract", mixed, with(g, "and", pick(g, U32, false), 3));
+static value random_select(generator *g, value a, value b) {
+  if (a.type != BOOL && one_in(g, a.shape.kind == VECTOR ? 2 : 4))
+    return choose(g, compare(g, NAME_FROM(g, "lt", "le", "gt", "ge"), a, b), a, b);
+  return choose(g, random_condition(g, a.uniform && b.uniform), a, b);
 }
 
 value random_arithmetic(generator *g) {
-  type t = random_type(g);
-  bool uniform = one_in(g, 6);
-  value a = pick(g, t, uniform);
+  value model = {.type = random_type(g), .uniform = one_in(g, 6)};
+  if (g->has_vectors && one_in(g, 3))
+    model.shape = random_lanes(g);
+  value a = pick_like(g, model);
   unsigned choice = below(g, 16);
   if (choice < 2)
     return random_unary(g, a);
-  if (choice < 4)
+  if (choice < 5)
     return random_cast(g, a);
-  value b = second_operand(g, t, uniform);
-  if (choice < 6)
-    return compare(g, t == BOOL ? NAME_FROM(g, "eq", "ne") : NAME_FROM(g, "eq", "ne", "lt", "le", "gt", "ge"), a, b);
-  if (choice < 8) {
-    value c = t != BOOL && one_in(g, 4) ? compare(g, NAME_FROM(g, "lt", "le", "gt", "ge"), a, b)
-                                        : random_condition(g, uniform);
-    return define(g, t, a.uniform && b.uniform && c.uniform, "select %s, %s, %s", c.name, a.name, b.name);
+  value b = second_operand(g, model);
+  if (choice < 7)
+    return compare(g, a.type == BOOL ? NAME_FROM(g, "eq", "ne") : NAME_FROM(g, "eq", "ne", "lt", "le", "gt", "ge"), a,
+                   b);
+  if (choice < 9)
+    return random_select(g, a, b);
+  if (choice < 11 && is_float(a.type) && !(a.type == F16 && g->dialect.has_f16)) {
+    value c = second_operand(g, model);
+    a.uniform &= b.uniform && c.uniform;
+    return define_like(g, a, "fma %s, %s, %s", a.name, b.name, c.name);
   }
-  if (choice < 10 && is_float(t)) {
-    value c = second_operand(g, t, uniform);
-    return define(g, t, a.uniform && b.uniform && c.uniform, "fma %s, %s, %s", a.name, b.name, c.name);
-  }
-  return g->has_odd_types && one_in(g, 16) ? through_vector(g, a, b) : random_binary(g, a, b);
+  return random_binary(g, a, b);
 }
 
 static value source_lane(generator *g) {
@@ -91,21 +108,42 @@ static value source_lane(generator *g) {
   }
 }
 
+/* `op` is reduce or subgroup_reduce, which take no small types. */
+value combine_lanes(generator *g, const char *op, value a) {
+  if (is_small(a.type))
+    a = convert(g, a, is_float(a.type) ? F32 : I32);
+  bool is_bitwise = a.type == BOOL || (!is_float(a.type) && one_in(g, 2));
+  const char *by = is_bitwise ? NAME_FROM(g, "and", "or", "xor") : NAME_FROM(g, "add", "add", "mul", "min", "max");
+  return without_slack(g, by, define(g, a.type, false, "%s.%s %s", op, by, a.name));
+}
+
 value random_subgroup_op(generator *g) {
   if (one_in(g, 4))
     return define(g, U32, false, "ballot %s", random_condition(g, false).name);
   value a = pick(g, random_type(g), false);
   if (one_in(g, 2))
     return define(g, a.type, false, "shuffle %s, %s", a.name, source_lane(g).name);
-  bool is_bitwise = a.type == BOOL || (is_integer(a.type) && one_in(g, 2));
-  const char *op = is_bitwise ? NAME_FROM(g, "and", "or", "xor") : NAME_FROM(g, "add", "add", "mul", "min", "max");
-  return without_slack(g, op, define(g, a.type, false, "subgroup_reduce.%s %s", op, a.name));
+  return combine_lanes(g, "subgroup_reduce", a);
 }
 
-value as_u32(generator *g, value v) {
+static type unsigned_type(unsigned bits) {
+  type t = U8;
+  while (types[t].bits != bits || is_float(t))
+    t++;
+  return t;
+}
+
+/* A u32 that each bit of `v` has a part in. */
+value hash_of(generator *g, value v) {
+  if (is_shaped(v))
+    return hash_of_shaped(g, v);
   if (is_float(v.type))
-    v = bitcast(g, v, v.type == F32 ? U32 : U64);
+    v = bitcast(g, v, unsigned_type(types[v.type].bits));
   if (types[v.type].bits == 64)
     v = binary(g, "xor", v, with(g, "rotl", with(g, "mul", v, 3), 32));
-  return convert(g, v, U32);
+  v = convert(g, v, U32);
+  if (v.shape.kind == SCALAR)
+    return v;
+  value weights = with(g, "add", with(g, "mul", define_like(g, v, "iota : %s", spell(v).chars), 2), 1);
+  return define(g, U32, false, "reduce.add %s", binary(g, "mul", v, weights).name);
 }

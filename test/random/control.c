@@ -27,20 +27,20 @@ static tuple random_results(generator *g, bool may_be_uniform) {
   tuple t = {.count = below(g, MOST_CARRIED + 1)};
   for (size_t i = 0; i < t.count; i++) {
     bool uniform = may_be_uniform && one_in(g, 4);
-    t.items[i] = new_value(g, random_type(g), uniform);
+    t.items[i] = new_value(g, random_model(g, uniform));
   }
   return t;
 }
 
 static tuple renamed(generator *g, tuple t) {
   for (size_t i = 0; i < t.count; i++)
-    t.items[i] = new_value(g, t.items[i].type, t.items[i].uniform);
+    t.items[i] = new_value(g, t.items[i]);
   return t;
 }
 
-static tuple pick_like(generator *g, tuple t) {
+static tuple pick_all(generator *g, tuple t) {
   for (size_t i = 0; i < t.count; i++)
-    t.items[i] = pick(g, t.items[i].type, t.items[i].uniform);
+    t.items[i] = pick_like(g, t.items[i]);
   return t;
 }
 
@@ -58,7 +58,7 @@ typedef struct region {
 static region enter(generator *g, bool uniform, uint32_t turns) {
   region r = {g->scope, g->phase};
   g->scope.depth++;
-  g->scope.uniform &= uniform;
+  g->scope.uniform &= uniform && !g->dialect.is_wire; /* vyre sees less of what is uniform. */
   g->scope.turns /= turns;
   return r;
 }
@@ -85,7 +85,7 @@ static void arm(generator *g, value condition, tuple results, const char *closin
   fill(g, &r, below(g, 6));
   if (g->has_returns && !g->in_func && one_in(g, 8))
     line(g, "return");
-  leave(g, &r, pick_like(g, results), closing);
+  leave(g, &r, pick_all(g, results), closing);
 }
 
 static void random_if(generator *g) {
@@ -109,11 +109,6 @@ static void single_lane(generator *g, unsigned statements) {
   fill(g, &r, statements);
   leave(g, &r, (tuple){0}, "}");
 }
-
-typedef struct range {
-  value from, to;
-  uint32_t step, turns; /* No lane takes more turns. */
-} range;
 
 static range random_range(generator *g, bool uniform) {
   uint32_t turns = ONE_OF(g, uint32_t, 1, 2, 3, 4, 5, 8, 9, 16, 19, 24, 32, 64, 67);
@@ -146,33 +141,76 @@ static range random_range(generator *g, bool uniform) {
 
 /* What a loop carries on is often a sum, as in real kernels. */
 static tuple nexts_of(generator *g, const tuple *carried) {
-  tuple nexts = pick_like(g, *carried);
-  for (size_t i = 0; i < nexts.count; i++)
+  tuple nexts = pick_all(g, *carried);
+  for (size_t i = 0; i < nexts.count; i++) {
+    value sum = carried->items[i];
     if (one_in(g, 2))
-      nexts.items[i] = binary(g, carried->items[i].type == BOOL ? "xor" : "add", carried->items[i], nexts.items[i]);
+      nexts.items[i] =
+          is_shaped(sum) ? accumulate_shaped(g, sum) : binary(g, sum.type == BOOL ? "xor" : "add", sum, nexts.items[i]);
+  }
   return nexts;
+}
+
+/* A shaped sum grows from turn to turn. */
+static void offer_carried(generator *g, tuple carried) {
+  for (size_t i = 0; i < carried.count; i++)
+    carried.items[i].bound = SUMMED_BOUND;
+  offer_all(g, &carried);
+}
+
+typedef struct loop {
+  region region;
+  value index;
+  tuple carried, results;
+} loop;
+
+static bool is_uniform(range bounds) { return bounds.from.uniform && bounds.to.uniform; }
+
+static loop begin_for(generator *g, range bounds, tuple results, tuple inits) {
+  loop l = {.carried = renamed(g, results), .results = results};
+  l.index = new_value(g, (value){.type = U32, .uniform = is_uniform(bounds)});
+  line(g, "%sfor %s = %s to %s step %u%s {", list("", &results, NULL, " = ").chars, l.index.name, bounds.from.name,
+       bounds.to.name, bounds.step, list(" carry(", &l.carried, &inits, ")").chars);
+  l.region = enter(g, is_uniform(bounds), bounds.turns);
+  offer_counter(g, l.index);
+  offer_carried(g, l.carried);
+  return l;
+}
+
+/* vyre's reference needs all lanes at a subgroup op. */
+static bool may_use_subgroups(const generator *g) {
+  return g->has_subgroups && (g->scope.uniform || !g->dialect.is_wire);
 }
 
 static void random_for(generator *g) {
   range bounds = random_range(g, one_in(g, g->has_barriers ? 2 : 4));
-  bool uniform = bounds.from.uniform && bounds.to.uniform;
-  tuple results = random_results(g, uniform);
-  tuple inits = pick_like(g, results);
-  tuple carried = renamed(g, results);
-  value index = new_value(g, U32, uniform);
-  index.is_counter = true;
-  line(g, "%sfor %s = %s to %s step %u%s {", list("", &results, NULL, " = ").chars, index.name, bounds.from.name,
-       bounds.to.name, bounds.step, list(" carry(", &carried, &inits, ")").chars);
-  region r = enter(g, uniform, bounds.turns);
-  offer(g, index);
-  offer_all(g, &carried);
+  tuple results = random_results(g, is_uniform(bounds));
+  loop l = begin_for(g, bounds, results, pick_all(g, results));
   if (one_in(g, 5)) /* As in a loop that unpacks words. */
-    offer(g, with(g, "shr", index, 1 + below(g, 3)));
-  if (g->has_subgroups && one_in(g, 2))
+    offer(g, with(g, "shr", l.index, 1 + below(g, 3)));
+  if (may_use_subgroups(g) && one_in(g, 2))
     offer(g, random_subgroup_op(g));
-  fill(g, &r, 1 + below(g, 7));
-  leave(g, &r, nexts_of(g, &carried), "}");
-  offer_all(g, &results);
+  fill(g, &l.region, 1 + below(g, 7));
+  leave(g, &l.region, nexts_of(g, &l.carried), "}");
+  offer_carried(g, results);
+}
+
+value summing_loop(generator *g, range bounds, value init, value (*term)(generator *g, value turn)) {
+  tuple others = one_in(g, 4) ? random_results(g, false) : (tuple){0};
+  tuple inits = pick_all(g, others);
+  tuple results = others;
+  size_t last = others.count;
+  results.items[results.count++] = new_value(g, (value){.type = init.type});
+  inits.items[last] = init;
+  loop l = begin_for(g, bounds, results, inits);
+  value addend = offer(g, convert(g, term(g, l.index), init.type));
+  random_statements(g, one_in(g, 2) ? 0 : below(g, 4));
+  l.carried.count = last;
+  tuple nexts = nexts_of(g, &l.carried);
+  nexts.items[nexts.count++] = binary(g, "add", l.carried.items[last], addend);
+  leave(g, &l.region, nexts, "}");
+  offer_carried(g, others);
+  return results.items[last];
 }
 
 /* The last carried value counts the turns, so that the loop ends. */
@@ -181,9 +219,9 @@ static void random_while(generator *g) {
   uint32_t turns = 1 + below(g, g->scope.turns < 6 ? g->scope.turns : 6);
   value starts = one_in(g, 2) ? literal(BOOL, true) : random_condition(g, uniform);
   tuple results = random_results(g, uniform);
-  tuple inits = pick_like(g, results);
+  tuple inits = pick_all(g, results);
   size_t last = results.count++;
-  results.items[last] = new_value(g, U32, uniform);
+  results.items[last] = new_value(g, (value){.type = U32, .uniform = uniform});
   inits.items[last] = literal(U32, 0);
   tuple carried = renamed(g, results);
   line(g, "%swhile %s%s {", list("", &results, NULL, " = ").chars, starts.name,
@@ -191,7 +229,7 @@ static void random_while(generator *g) {
 
   region r = enter(g, uniform, turns);
   carried.items[last].is_counter = true;
-  offer_all(g, &carried);
+  offer_carried(g, carried);
   fill(g, &r, 1 + below(g, 6));
   carried.count = last;
   tuple nexts = nexts_of(g, &carried);
@@ -200,7 +238,7 @@ static void random_while(generator *g) {
   more = binary(g, "and", more, random_condition(g, uniform));
   line(g, "yield %s%s", more.name, list(", ", &nexts, NULL, "").chars);
   leave(g, &r, (tuple){0}, "}");
-  offer_all(g, &results);
+  offer_carried(g, results);
 }
 
 /* A barrier that may be divergent either traps or passes. It starts no phase, as it may not be reached at all. */
@@ -211,7 +249,7 @@ static void random_barrier(generator *g) {
     tree_reduction(g);
     return;
   }
-  if (one_in(g, 5))
+  if (!g->dialect.is_wire && one_in(g, 5))
     offer(g, define(g, BOOL, true, "group_any %s", random_condition(g, false).name));
   else
     line(g, "barrier");
@@ -225,7 +263,7 @@ static void random_exit(generator *g) {
   if (g->has_traps && one_in(g, 2)) {
     value index = random_index(g, false);
     value hits = compare(g, "eq", index, literal(U32, below(g, 2 * grid_lanes(g))));
-    line(g, "if %s { trap %s, \"hit\" }", hits.name, index.name);
+    line(g, "if %s { %s %s, \"hit\" }", hits.name, one_in(g, 4) ? "report" : "trap", index.name);
   } else if (g->has_returns && !g->in_func) {
     line(g, "if %s { return }", random_condition(g, one_in(g, 4)).name);
   }
@@ -234,11 +272,11 @@ static void random_exit(generator *g) {
 /* Each func takes the kernel's second buffer, and a func's only one. */
 static void random_call(generator *g) {
   uint32_t index = below(g, (uint32_t)g->func_count);
-  if (!g->func_count || (g->funcs[index].syncs && !g->scope.uniform))
+  if (g->funcs[index].syncs && !g->scope.uniform)
     return;
   const func *f = &g->funcs[index];
-  tuple args = pick_like(g, (tuple){{{.type = f->params[0]}, {.type = f->params[1]}}, 2});
-  tuple results = renamed(g, (tuple){{{.type = f->results[0]}, {.type = f->results[1]}}, 2});
+  tuple args = pick_all(g, (tuple){{f->params[0], f->params[1]}, 2});
+  tuple results = renamed(g, (tuple){{f->results[0], f->results[1]}, 2});
   line(g, "%scall @f%u(%s, %s, %s%s)", list("", &results, NULL, " = ").chars, index, g->buffers[!g->in_func].name,
        g->small.name, g->large.name, list(", ", &args, NULL, "").chars);
   offer_all(g, &results);
@@ -246,7 +284,7 @@ static void random_call(generator *g) {
 
 static void random_region_op(generator *g) {
   unsigned choice = below(g, 12);
-  if (choice < 5)
+  if (choice < 5 || g->theme == ELEMENTWISE)
     random_if(g);
   else if (choice < 9)
     random_for(g);
@@ -259,19 +297,27 @@ static void random_region_op(generator *g) {
 static void random_statement(generator *g) {
   if (g->has_barriers && one_in(g, 6))
     random_barrier(g);
-  else if (g->has_subgroups && one_in(g, 6))
+  else if (g->owes_nest && !one_in(g, 3))
+    random_nest(g);
+  else if (may_use_subgroups(g) && one_in(g, 6))
     offer(g, random_subgroup_op(g));
   else if (g->scope.depth <= DEEPEST && one_in(g, 5))
     random_region_op(g);
+  else if (g->has_shapes && one_in(g, 3))
+    offer(g, random_shaped_op(g));
+  else if (g->has_vectors && one_in(g, 4))
+    offer(g, random_vector_op(g));
+  else if (g->has_quant && allows(g, F32) && one_in(g, 8))
+    offer(g, random_scaling(g));
   else if (one_in(g, 4))
     random_load(g);
   else if (one_in(g, 4))
     random_store(g);
   else if (one_in(g, 14))
     random_exit(g);
-  else if (one_in(g, 14))
+  else if (g->func_count && one_in(g, 4))
     random_call(g);
-  else if (one_in(g, 50))
+  else if (one_in(g, 30))
     random_math(g);
   else
     offer(g, one_in(g, 8) ? random_index(g, false) : random_arithmetic(g));
@@ -284,30 +330,34 @@ void random_statements(generator *g, unsigned count) {
   }
 }
 
+static void last_statements(generator *g, size_t first_value) {
+  random_statements(g, (unsigned)g->statements);
+  if (g->owes_nest)
+    random_nest(g);
+  store_digest(g, first_value);
+}
+
 /* Most real kernels start by sending idle lanes away. */
 void guarded_body(generator *g) {
-  unsigned all = (unsigned)g->statements;
-  unsigned choice = g->has_ids ? below(g, 8) : 0;
+  bool may_guard = g->has_ids && !(g->has_subgroups && g->dialect.is_wire);
+  unsigned choice = may_guard ? below(g, 8) : 0;
   if (g->has_barriers)
     use_tile(g);
-  if (choice < 3) {
-    random_statements(g, all);
-  } else if (choice == 3) {
-    single_lane(g, all);
-  } else {
-    value id = one_in(g, 2) ? g->global : pick_counter(g, false);
-    value limit = one_in(g, 3) ? g->large : literal(U32, 1 + below(g, grid_lanes(g)));
-    if (choice == 4 || g->has_barriers) {
-      line(g, "if %s { return }", compare(g, "ge", id, limit).name);
-      random_statements(g, all);
-    } else {
-      line(g, "if %s {", compare(g, "lt", id, limit).name);
-      region r = enter(g, false, 1);
-      random_statements(g, all);
-      store_digest(g, r.outer.value_count);
-      leave(g, &r, (tuple){0}, "}");
-      return;
-    }
+  if (choice == 3 && g->theme != ELEMENTWISE)
+    single_lane(g, (unsigned)g->statements);
+  if (choice <= 3) {
+    last_statements(g, 0);
+    return;
   }
-  store_digest(g, 0);
+  value id = g->theme != ANYTHING || one_in(g, 2) ? g->global : pick_counter(g, false);
+  value limit = one_in(g, 3) ? g->large : literal(U32, grid_lanes(g) - below(g, grid_lanes(g) / (1 + below(g, 4))));
+  if (choice == 4 || g->has_barriers) {
+    line(g, "if %s { return }", compare(g, "ge", id, limit).name);
+    last_statements(g, 0);
+    return;
+  }
+  line(g, "if %s {", compare(g, "lt", id, limit).name);
+  region r = enter(g, false, 1);
+  last_statements(g, r.outer.value_count);
+  leave(g, &r, (tuple){0}, "}");
 }

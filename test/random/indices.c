@@ -21,12 +21,12 @@ static value twist(generator *g, value v, bool uniform) {
   v = convert(g, v, t);
   for (uint32_t n = 1 + below(g, 2); n; n--) {
     value other = one_in(g, 3) ? convert(g, counter(g, uniform), t) : literal(t, random_bits(g, t));
-    const char *op = ONE_OF(g, const char *, "add", "sub", "mul", "div", "rem", "min", "max", "and", "or", "xor", "shl",
-                            "shr", "add_sat", "sub_sat");
+    const char *op = NAME_FROM(g, "add", "sub", "mul", "div", "rem", "min", "max", "and", "or", "xor", "shl", "shr",
+                               "add_sat", "sub_sat");
     v = one_in(g, 4) ? binary(g, op, other, v) : binary(g, op, v, other);
   }
   if (one_in(g, 6))
-    v = unary(g, ONE_OF(g, const char *, "not", "neg", "abs", "popcount", "ctz"), v);
+    v = unary(g, NAME_FROM(g, "not", "neg", "abs", "popcount", "ctz"), v);
   return convert(g, v, U32);
 }
 
@@ -82,9 +82,9 @@ static value bound(generator *g, bool uniform) {
 /* A truth that is made a number and tested again, as in a language without bools. */
 static value retested(generator *g, value truth) {
   uint32_t if_true = below(g, 3);
-  value number = define(g, U32, truth.uniform, "select %s, %u, %u", truth.name, if_true, below(g, 2));
+  value counted = define(g, U32, truth.uniform, "select %s, %u, %u", truth.name, if_true, below(g, 2));
   const char *op = one_in(g, 2) ? "eq" : "ne";
-  return compare(g, op, number, literal(U32, below(g, 2)));
+  return compare(g, op, counted, literal(U32, below(g, 2)));
 }
 
 value random_condition(generator *g, bool uniform) {
@@ -104,7 +104,7 @@ value random_condition(generator *g, bool uniform) {
     index = convert(g, index, t);
     limit = convert(g, one_in(g, 4) ? unary(g, "neg", limit) : limit, t);
   }
-  const char *op = ONE_OF(g, const char *, "lt", "lt", "lt", "lt", "le", "gt", "ge", "eq", "ne");
+  const char *op = NAME_FROM(g, "lt", "lt", "lt", "lt", "le", "gt", "ge", "eq", "ne");
   value holds = one_in(g, 8) ? compare(g, op, limit, index) : compare(g, op, index, limit);
   return one_in(g, 16) ? unary(g, "not", holds) : holds;
 }

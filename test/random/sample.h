@@ -1,7 +1,7 @@
-/* A random kernel, with the grid and the data to run it on. All of it follows from one seed.
+/* A random kernel or program, with the grid and the data to run it on. All of it follows from a seed and a dialect.
  *
- * The kernel is valid and free of races, and keeps clear of all slack in the ops' meanings. So every way of running it
- * must give the same bits, or else every way must trap. */
+ * It is valid and free of races, and keeps clear of all slack in the ops' meanings. So every way of running it must
+ * give the same bits, or else every way must trap. */
 #ifndef VIR_TEST_RANDOM_SAMPLE_H
 #define VIR_TEST_RANDOM_SAMPLE_H
 
@@ -11,7 +11,17 @@
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
-enum { MOST_ARGUMENTS = 16, MOST_ARGUMENT_SIZE = 1 << 20, NAME_SIZE = 32 };
+enum { MOST_ARGUMENTS = 20, MOST_ARGUMENT_SIZE = 1 << 20, NAME_SIZE = 40 };
+
+/* What a way of running would refuse, or leaves open. */
+typedef struct dialect {
+  bool lacks_floats, lacks_f64, lacks_wide_atomics;
+  bool must_flush;
+  bool flushes_f64; /* The device may. */
+  bool has_f16;     /* Then an fma of f16 rounds once, and not twice. */
+  bool is_wire;     /* It must get past the wire writer and vyre's reference interpreter. */
+  uint32_t gang;    /* 0 leaves the width to the compiler. */
+} dialect;
 
 typedef struct argument {
   char name[NAME_SIZE];
@@ -26,11 +36,10 @@ typedef struct sample {
   uint32_t grid[3];
   argument arguments[MOST_ARGUMENTS];
   size_t argument_count;
-  bool has_math;         /* Then only the kernel after expand-math has exact results. */
-  bool has_wide_atomics; /* Then it needs a target with int64. */
+  bool has_math; /* Then only the kernel after expand-math has exact results. */
 } sample;
 
-void sample_generate(sample *s, uint64_t seed, bool must_flush);
+void sample_generate(sample *s, uint64_t seed, dialect d);
 void sample_free(sample *s);
 
 #endif

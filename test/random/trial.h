@@ -16,13 +16,17 @@ typedef struct trial {
   uint64_t seed;
   sample sample;
   vir_status expected_status;
-  vir_argument expected[MOST_ARGUMENTS];
+  vir_argument expected[MOST_ARGUMENTS]; /* In the order of the sample. */
   rooms expected_rooms, rooms;
   char diagnostic[MESSAGE_SIZE]; /* The last one. */
 } trial;
 
-/* Also has a crash name the seed and the way in which it was running. */
+/* The sample's argument for a parameter, or NULL. A module may have lost parameters, or gained temporaries. */
+const argument *trial_find_argument(const trial *t, const vir_param_info *param);
+
+/* Also has a crash or a hang name the seed and the way in which it was running. */
 void trial_init(trial *t);
+void trial_begin(trial *t, const char *way);
 
 /* A vir_diagnostic_handler, whose data is the trial. */
 void trial_note(const vir_diagnostic *diagnostic, void *data);
