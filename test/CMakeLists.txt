@@ -16,6 +16,14 @@ foreach(source ${sources})
   target_sources(${program} PRIVATE ${source})
 endforeach()
 
+# vir-test-random with a faulty copy of one source, which `utils/fuzz planted` writes.
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/planted.c PROPERTIES GENERATED ON)
+add_executable(vir-planted EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/planted.c $<TARGET_OBJECTS:vir-test-random>)
+set_target_properties(vir-planted PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(vir-planted PRIVATE ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR})
+target_link_libraries(vir-planted PRIVATE vir $<TARGET_NAME_IF_EXISTS:vir-llvm> m)
+add_dependencies(vir-planted vir-test-random)
+
 # vir-test-opencl is vir-run with an OpenCL device in place of the CPU's. It must not link LLVM.
 find_package(OpenCL)
 if(OpenCL_FOUND AND TARGET vir-llvm)

@@ -59,7 +59,7 @@ static region enter(generator *g, bool uniform, uint32_t turns) {
   region r = {g->scope, g->phase};
   g->scope.depth++;
   g->scope.uniform &= uniform && !g->dialect.is_wire; /* vyre sees less of what is uniform. */
-  g->scope.turns /= turns;
+  g->scope.turns = turns < g->scope.turns ? g->scope.turns / turns : 1;
   return r;
 }
 
@@ -309,6 +309,8 @@ static void random_statement(generator *g) {
     offer(g, random_vector_op(g));
   else if (g->has_quant && allows(g, F32) && one_in(g, 8))
     offer(g, random_scaling(g));
+  else if (g->has_quant && one_in(g, 4))
+    use_packed(g);
   else if (one_in(g, 4))
     random_load(g);
   else if (one_in(g, 4))
@@ -351,6 +353,10 @@ void guarded_body(generator *g) {
   }
   value id = g->theme != ANYTHING || one_in(g, 2) ? g->global : pick_counter(g, false);
   value limit = one_in(g, 3) ? g->large : literal(U32, grid_lanes(g) - below(g, grid_lanes(g) / (1 + below(g, 4))));
+  if (g->theme == NEST && g->nest == BY_SUBGROUPS) { /* Whole subgroups stay or go. */
+    id = with(g, "div", id, SUBGROUP_SIZE);
+    limit = with(g, "div", limit, SUBGROUP_SIZE);
+  }
   if (choice == 4 || g->has_barriers) {
     line(g, "if %s { return }", compare(g, "ge", id, limit).name);
     last_statements(g, 0);

@@ -141,7 +141,7 @@ typedef struct generator {
   scope scope;
 } generator;
 
-enum { SMALL_LIMIT = 20 };
+enum { SMALL_LIMIT = 20, SUBGROUP_SIZE = 32 };
 
 static inline uint32_t grid_lanes(const generator *g) { return g->groups * g->group_lanes; }
 
@@ -223,6 +223,7 @@ void random_load(generator *g);
 void random_store(generator *g);
 void random_math(generator *g);
 void use_tile(generator *g);
+void use_packed(generator *g);
 void tree_reduction(generator *g);
 /* Stores a hash of the unused values from `first` on, so that a fault in them shows. */
 void store_digest(generator *g, size_t first);

@@ -90,6 +90,8 @@ static value retested(generator *g, value truth) {
 value random_condition(generator *g, bool uniform) {
   if (one_in(g, 20))
     return retested(g, random_condition(g, uniform));
+  if (g->has_ids && !uniform && one_in(g, 8)) /* The commonest guard of all. */
+    return compare(g, "lt", g->global, one_in(g, 2) ? g->large : bound(g, true));
   if (one_in(g, 5))
     return pick(g, BOOL, uniform);
   if (one_in(g, 6)) {

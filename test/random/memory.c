@@ -36,6 +36,9 @@ static bool holds_floats(const generator *g, const buffer *b) {
 static bool is_usable_tile(const generator *g, const buffer *b) {
   return b->discipline == TILE && (may_read(g, b) || may_write(g, b));
 }
+static bool is_usable_and_packed(const generator *g, const buffer *b) {
+  return b->storage != PLAIN && (may_read(g, b) || may_write(g, b));
+}
 static bool is_shared_tile(const generator *g, const buffer *b) {
   (void)g;
   return b->discipline == TILE && b->shared;
@@ -197,13 +200,15 @@ void random_store(generator *g) {
     write_to(g, b);
 }
 
-void use_tile(generator *g) {
-  const buffer *b = pick_buffer(g, is_usable_tile);
+static void use(generator *g, const buffer *b) {
   if (b && may_write(g, b))
     write_to(g, b);
   else if (b)
     read_from(g, *b);
 }
+
+void use_tile(generator *g) { use(g, pick_buffer(g, is_usable_tile)); }
+void use_packed(generator *g) { use(g, pick_buffer(g, is_usable_and_packed)); }
 
 /* The operand comes straight from memory. A constant could be folded, which is more exact than the expansion. */
 void random_math(generator *g) {

@@ -1,7 +1,7 @@
 /* Loops that walk through a matrix, in the orders that the passes for caches, subgroups and dot products look for. */
 #include "generator.h"
 
-enum { SUBGROUP_SIZE = 32, LONG_ROW = 4001 };
+enum { LONG_ROW = 4001 };
 
 static value element(generator *g, value index) {
   const buffer *matrix = &g->buffers[1];
@@ -13,7 +13,7 @@ static value element_at(generator *g, value row, value row_length, value column)
 }
 
 static value row_length(generator *g) {
-  return one_in(g, 3) ? g->large : literal(U32, one_in(g, 2) ? LONG_ROW : random_size(g));
+  return one_in(g, 3) ? g->large : literal(U32, one_in(g, 3) ? random_size(g) : LONG_ROW);
 }
 
 static value product_term(generator *g, value turn) {
@@ -71,7 +71,7 @@ static value field_term(generator *g, value turn) {
 
 static range nest_range(generator *g) {
   uint32_t turns = ONE_OF(g, uint32_t, 4, 8, 17, 20, 24, 32, 37, 64);
-  turns = turns > g->scope.turns ? g->scope.turns : turns;
+  turns = turns > 2 * g->scope.turns ? 2 * g->scope.turns : turns; /* Its turns are short. */
   value to = turns >= SMALL_LIMIT && one_in(g, 4) ? g->small : literal(U32, turns);
   uint32_t from = one_in(g, 6) ? 3 : 0;
   return (range){literal(U32, from), to, one_in(g, 6) ? 2 : 1, turns};

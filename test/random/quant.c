@@ -91,12 +91,12 @@ static void begin_alias(generator *g, buffer *b, storage s) {
 void choose_packing(generator *g, buffer *b) {
   static void (*const writers[])(generator *g, buffer *b) = {
       [CODES] = codes, [QUANT_ARRAY] = quant_array, [BIT_STRUCT] = bit_struct, [BLOCKS] = block_format};
-  storage s = ONE_OF(g, storage, QUANT_ARRAY, BIT_STRUCT);
+  storage s = ONE_OF(g, storage, QUANT_ARRAY, BIT_STRUCT, BIT_STRUCT);
   if (b->discipline == READ_ONLY && allows(g, F32) && one_in(g, 3))
     s = BLOCKS;
   else if (b->discipline != SUMMED && !g->dialect.is_wire && one_in(g, 5))
     s = CODES;
-  b->unit_bits = ONE_OF(g, uint32_t, 8, 16, 32, 32, 64);
+  b->unit_bits = ONE_OF(g, uint32_t, 8, 16, 32, 32, 64, 64);
   if (g->dialect.is_wire || (b->unit_bits == 64 && g->dialect.lacks_wide_atomics))
     b->unit_bits = 32;
   b->combine = "add";

@@ -58,7 +58,9 @@ static void choose_grid(generator *g) {
   g->groups = 1;
   for (int axis = 2; axis >= 0; axis--) {
     uint32_t wanted = 1;
-    if (axis == 0)
+    if (axis == 0 && g->theme == NEST && !one_in(g, 4)) /* Enough lanes to be worth reordering. */
+      wanted = (130 + below(g, 190)) / g->group_lanes + 1;
+    else if (axis == 0)
       wanted = ONE_OF(g, uint32_t, 1, 2, 3, 4, 5, 7, 13, 37, 64, 131);
     else if (g->workgroup[axis] > 1 || (g->theme == ANYTHING && one_in(g, 12)))
       wanted = 1 + below(g, 3);

@@ -133,7 +133,7 @@ bool setup_choose(setup *s, vir_context *context, way w, uint64_t seed) {
     s->dialect = (dialect){.lacks_f64 = true, .lacks_wide_atomics = true, .must_flush = true, .is_wire = true};
     return true;
   }
-  uint32_t gang = one_in(&c, 2) ? 0 : 1U << below(&c, 7);
+  uint32_t gang = one_in(&c, 2) ? 0 : ONE_OF(&c, uint32_t, 1, 1, 2, 2, 4, 4, 8, 8, 16, 16, 32, 64);
   if (w == VULKAN ? !open_vulkan(s, context, seed) : !(w == CPU ? open_cpu : choose_any_target)(s, context, &c))
     return false;
   s->dialect = dialect_for(s->target, w);
