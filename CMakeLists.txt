@@ -84,6 +84,12 @@ if(VIR_WITH_LLVM)
   target_link_options(vir-llvm-shared INTERFACE LINKER:-rpath-link,${llvm_folder})
   # The shared libvir-llvm holds all of libvir, and a program must take all from one of them.
   set_target_properties(vir-llvm-shared PROPERTIES INTERFACE_LINK_LIBRARIES_DIRECT_EXCLUDE vir-shared)
+
+  add_executable(vir-bench-scaling EXCLUDE_FROM_ALL utils/benchmarks/scaling.c)
+  target_include_directories(vir-bench-scaling PRIVATE lib)
+  target_include_directories(vir-bench-scaling SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+  target_link_libraries(vir-bench-scaling PRIVATE vir-llvm)
+  target_link_options(vir-bench-scaling PRIVATE LINKER:--wrap=malloc,--wrap=free)
 endif()
 
 add_subdirectory(tools)

@@ -1,0 +1,55 @@
+"""The CPU time and the memory of each of vir's stages, against those on a tenth of the ops, depth, buffers or kernels."""
+
+import re
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from .harness import ROOT, Measurement, Settings, Timing, WrongResultError
+from .scaling_cases import CASES, Case
+
+TOOLS = ROOT / "build/bin"
+FACTOR = 10
+CHECKED_SIZE = 12
+
+
+@dataclass(frozen=True)
+class Cost(Timing):
+    peak_bytes: int = 0
+
+
+def write(case: Case, size: int, path: Path) -> Path:
+    module = case.make(size)
+    path.write_bytes(module.encode() if isinstance(module, str) else module)
+    return path
+
+
+def check(case: Case, path: Path) -> None:
+    def results(backend: str) -> list[float]:
+        text = subprocess.check_output([TOOLS / "vir-run", path, f"--backend={backend}", *case.arguments], text=True)
+        return [float(number) for number in re.findall(r"-?\d[\d.e+-]*", text)]
+
+    if not np.allclose(results("cpu"), results("interp"), rtol=1e-12):
+        raise WrongResultError(f"the CPU and the interpreter disagree on {case.name}")
+
+
+def costs(case: Case, path: Path, repetitions: int) -> dict[str, Cost]:
+    lines = subprocess.check_output([TOOLS / "vir-bench-scaling", path, str(repetitions), *case.routes], text=True)
+    return {stage: Cost(float(ms), peak_bytes=int(size)) for stage, ms, size in map(str.split, lines.splitlines())}
+
+
+def measure_case(case: Case, repetitions: int, path: Path) -> Iterator[Measurement]:
+    check(case, write(case, min(case.size, CHECKED_SIZE), path))
+    small = costs(case, write(case, case.size, path), repetitions)
+    large = costs(case, write(case, case.size * FACTOR, path), repetitions)
+    return (Measurement(f"{case.name}.{stage}", "tenth", large[stage], small[stage]) for stage in small)
+
+
+def measure(settings: Settings) -> Iterator[Measurement]:
+    with tempfile.TemporaryDirectory() as folder:
+        for case in CASES:
+            yield from measure_case(case, 1 if settings.is_quick else 5, Path(folder, "module"))
