@@ -1,7 +1,8 @@
 /* pin-floats: keeps a driver from folding float ops into what they are not.
  *
  * - Without `ieee` it may take x * 0, x / inf and x - x for 0, and x / x for 1, which is wrong for an infinity or a
- * NaN. With `zerodivbug` it does so for 0 / x too, although it promised not to. One operand is hidden from it.
+ * NaN. With `zerodivbug` it does so for 0 / x and x / 0 too, although it promised not to. One operand is hidden from
+ * it.
  * - A device that flushes with no mode for it may test x == 0 on the bits, where a subnormal is not zero, and may
  *   round a subnormal to 1.
  *
@@ -32,8 +33,10 @@ static int operand_to_hide(const vir_value *inst, const vir_target *target) {
     return NONE;
   const vir_value *x = vir_arg(inst, 0);
   const vir_value *y = vir_arg(inst, 1);
-  if (vir_target_has(target, VIR_CAP_IEEE))
-    return inst->op == VIR_OP_DIV && is_zero(x) && vir_target_has(target, VIR_CAP_ZERO_DIV_BUG) ? 0 : NONE;
+  if (vir_target_has(target, VIR_CAP_IEEE)) {
+    bool is_at_fault = inst->op == VIR_OP_DIV && vir_target_has(target, VIR_CAP_ZERO_DIV_BUG);
+    return is_at_fault && (is_zero(x) || is_zero(y)) ? is_zero(y) : NONE;
+  }
   if (is_zero(x) || (x == y && (inst->op == VIR_OP_SUB || inst->op == VIR_OP_DIV)))
     return 0;
   return is_zero(y) || (inst->op == VIR_OP_DIV && is_infinite(y)) ? 1 : NONE;

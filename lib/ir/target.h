@@ -66,7 +66,7 @@ typedef uint64_t vir_capabilities;
 #define VIR_CAP_SLOW_DOT VIR_CAP(41)
 
 /* The quirks of a driver. A device adds its own to any target. */
-#define VIR_CAP_ZERO_DIV_BUG VIR_CAP(36) /* 0.0 / x gives 0 for every x, even with VIR_CAP_IEEE. */
+#define VIR_CAP_ZERO_DIV_BUG VIR_CAP(36) /* 0.0 / x and x / 0.0 give 0, even with VIR_CAP_IEEE. */
 #define VIR_CAP_ROUND_BUG VIR_CAP(37)    /* RoundEven of the f64 1.5 gives 1. */
 /* f32 is flushed and rounded to nearest even, but only as long as the module does not ask for that rounding. */
 #define VIR_CAP_RTE_KEEPS_DENORM VIR_CAP(38)
