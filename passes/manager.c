@@ -83,6 +83,7 @@ static void run_pass(const manager *m, const vir_pass *pass) {
     if (pass->kinds & 1U << func->kind) {
       need_shapes(func, pass);
       pass->run(func, m->options.target);
+      vir_verify_if_changed(func); /* While it is in the cache. */
     }
     vir_arena_rewind(scratch, mark);
   }

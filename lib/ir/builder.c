@@ -7,10 +7,24 @@
 
 static const vir_value blank; /* Copying this is several times as fast as the string store that clears a struct. */
 
+enum { OPERANDS_PER_VALUE = 16 }; /* They take about the same memory. */
+
+static _Noreturn void refuse_growth(const vir_builder *b, const vir_func *callee) {
+  vir_arena *scratch = &b->context->scratch;
+  const char *cause = callee ? vir_format(scratch, "inlining this call of '%s' in ", callee->name) : "";
+  VIR_REFUSE(b->func, b, "%s'%s' takes the module past the limit of %u values\nnote: %s", cause, b->func->name,
+             b->value_limit, callee ? "call it from a loop, and in fewer places" : "use loops, or several modules");
+}
+
+/* A call weighs what it will once it is inlined, so that too much is refused before any of it is built. */
+static inline void add_weight(vir_builder *b, uint32_t weight, const vir_func *callee) {
+  if (b->weight_elsewhere + b->body->weight + weight > b->value_limit)
+    refuse_growth(b, callee);
+  b->body->weight += weight;
+}
+
 static inline vir_value *new_value(vir_builder *b, vir_op op, const vir_type *type) {
-  if (b->body->value_count == VIR_MAX_VALUES)
-    VIR_REFUSE(b->func, b, "'%s' grows past the limit of %d values\nnote: split it into smaller kernels", b->func->name,
-               VIR_MAX_VALUES);
+  add_weight(b, 1, NULL);
   vir_value *value = VIR_NEW_UNSET(&b->body->arena, vir_value, 1);
   *value = blank;
   value->op = op;
@@ -40,6 +54,8 @@ vir_values vir_prepend(vir_builder *b, vir_value *first, vir_values rest) {
 
 /* A copy of `inst` on `args`, which is in no region's list yet. */
 static vir_value *new_inst(vir_builder *b, const vir_value *inst, vir_values args) {
+  if (args.count >= OPERANDS_PER_VALUE)
+    add_weight(b, args.count / OPERANDS_PER_VALUE, NULL);
   vir_value *copy = new_value(b, inst->op, inst->type);
   copy->args = (vir_values){VIR_NEW_UNSET(&b->body->arena, vir_value *, args.count), args.count};
   for (uint32_t i = 0; i < args.count; i++)
@@ -75,8 +91,10 @@ static void add_results(vir_builder *b, vir_value *inst, vir_values like) {
 
 vir_value *vir_append(vir_builder *b, const vir_value *inst) {
   vir_value *copy = new_inst(b, inst, inst->args);
-  if (inst->op == VIR_OP_CALL)
+  if (inst->op == VIR_OP_CALL) {
+    add_weight(b, inst->callee->body->weight, inst->callee);
     add_results(b, copy, inst->callee->body->region->last->args);
+  }
   return link_inst(b->region, copy);
 }
 
@@ -186,16 +204,25 @@ vir_value *vir_new_func_param(vir_builder *b, uint32_t index) {
   return param;
 }
 
-vir_values vir_begin_body(vir_builder *b, vir_func *func) {
+static vir_values begin_body(vir_builder *b, vir_func *func, bool is_derived) {
   *b = (vir_builder){
-      .context = func->module->context, .func = func, .body = vir_func_open_draft(func), .loc = func->loc};
-  b->depth_limit = func->body || func->kind == VIR_TASK ? VIR_MAX_DEPTH : VIR_MAX_SOURCE_DEPTH;
+      .context = func->module->context,
+      .func = func,
+      .body = vir_func_open_draft(func),
+      .loc = func->loc,
+      .depth_limit = is_derived || func->kind == VIR_TASK ? VIR_MAX_DEPTH : VIR_MAX_SOURCE_DEPTH,
+      .value_limit = is_derived ? VIR_MAX_VALUES : VIR_MAX_SOURCE_VALUES,
+      .weight_elsewhere = func->module->weight - vir_share_of_weight(func),
+  };
   open_region(b, NULL, (uint32_t)func->params.count);
   b->body->region = b->region;
   for (uint32_t i = 0; i < func->params.count; i++)
     b->region->params.items[i] = vir_new_func_param(b, i);
   return b->region->params;
 }
+
+vir_values vir_begin_body(vir_builder *b, vir_func *func) { return begin_body(b, func, func->body != NULL); }
+vir_values vir_begin_derived_body(vir_builder *b, vir_func *func) { return begin_body(b, func, true); }
 
 void vir_end_body(vir_builder *b, vir_values results) {
   close_region(b, results);

@@ -18,13 +18,16 @@ struct vir_builder {
    * around it: what is built there comes before the open op. */
   vir_region *region;
   vir_loc loc; /* Of all that is built from now on. */
-  uint32_t depth_limit;
+  uint32_t depth_limit, value_limit;
+  uint32_t weight_elsewhere; /* In the other functions of the module. */
   vir_build_hook hook;
   void *data; /* For the hook. */
 };
 
 /* Starts a new body for `func`, whose parameters must be complete, and returns their values. */
 vir_values vir_begin_body(vir_builder *b, vir_func *func);
+/* The same for a pass, which may grow a module past the limits of what a user writes. */
+vir_values vir_begin_derived_body(vir_builder *b, vir_func *func);
 /* The value of the function's parameter `index`, for a caller that adds it to the body's region itself. */
 vir_value *vir_new_func_param(vir_builder *b, uint32_t index);
 /* Makes it the function's body. Only a func has results. */

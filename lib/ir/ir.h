@@ -12,12 +12,15 @@
 #include "vir/model.h"
 
 enum {
-  VIR_MAX_SOURCE_DEPTH = 256,   /* Regions inside regions, as a user writes them. */
-  VIR_MAX_DEPTH = 1536,         /* The same after passes, which wrap regions in more, and in a task. */
-  VIR_MAX_VALUES = 1 << 23,     /* In one function. */
-  VIR_MAX_WORKGROUP = 1 << 16,  /* Lanes in a workgroup. */
-  VIR_WIDEST_GANG = 64,         /* Lanes that a CPU runs as one vector. */
-  VIR_MAX_SHARED_SIZE = 1 << 26 /* Bytes of shared memory in a kernel. */
+  VIR_MAX_SOURCE_DEPTH = 256,      /* Regions inside regions, as a user writes them. */
+  VIR_MAX_DEPTH = 1536,            /* The same after passes, which wrap regions in more, and in a task. */
+  VIR_MAX_SOURCE_VALUES = 1 << 21, /* The weight of a module, as a user writes it. */
+  VIR_MAX_VALUES = 1 << 23,        /* The same after passes. */
+  VIR_MAX_FUNCS = 1 << 17,         /* In a module. */
+  VIR_MAX_PARAMS = 1 << 17,        /* Of a function. */
+  VIR_MAX_WORKGROUP = 1 << 16,     /* Lanes in a workgroup. */
+  VIR_WIDEST_GANG = 64,            /* Lanes that a CPU runs as one vector. */
+  VIR_MAX_SHARED_SIZE = 1 << 26    /* Bytes of shared memory in a kernel. */
 };
 #define VIR_MAX_GRID_LANES (UINT32_C(1) << 31) /* Along one axis. */
 
@@ -102,6 +105,7 @@ typedef struct vir_body {
   vir_arena arena; /* Holds all that is in the body. */
   vir_region *region;
   uint32_t value_count;
+  uint32_t weight; /* Its values, the weights of the funcs that it calls, and some more for long lists of operands. */
   vir_table constants;
   bool is_verified;
   bool has_shapes; /* It holds a VIR_SHAPED op, a value that may be shaped, or a declared type. */
@@ -151,7 +155,7 @@ typedef enum vir_float_mode {
 
 struct vir_func {
   vir_module *module;
-  vir_func *next;
+  vir_func *previous, *next;
   vir_func_kind kind;
   const char *name;
   vir_loc loc;
@@ -182,6 +186,9 @@ struct vir_module {
   vir_arena arena; /* Holds the functions, names, texts and the source. */
   vir_source source;
   vir_func *first, *last;
+  vir_map funcs; /* By name. */
+  uint32_t func_count;
+  uint32_t weight;             /* The sum of vir_share_of_weight. */
   vir_module *origin;          /* Of a clone: the module in whose arena its names lie. */
   const vir_type *last_format; /* That its text has named. */
   vir_map remarks;             /* That vir_explain has made. */
@@ -198,6 +205,8 @@ void vir_module_new(vir_module **out, vir_context *context, const char *source_n
 vir_func *vir_func_new(vir_module *module, vir_func_kind kind, const char *name, vir_loc loc);
 /* The same for a part that a pass makes of `whole`. It is called WHOLE.SUFFIX, with a number if that is taken. */
 vir_func *vir_func_new_part(const vir_func *whole, vir_func_kind kind, const char *suffix);
+/* The newest function of that name, or NULL. */
+vir_func *vir_func_called(const vir_module *module, const char *name);
 /* `param.info.name` must live as long as the module. Parameters come before the body. */
 void vir_func_add_param(vir_func *func, vir_param param);
 /* Moves the newest function in front of `other`, so that this can call it. */
@@ -208,6 +217,13 @@ void vir_module_retain_funcs(vir_module *module, bool (*keep)(const vir_func *fu
 /* Gives the function an empty draft, and later makes that its body. */
 vir_body *vir_func_open_draft(vir_func *func);
 void vir_func_commit_draft(vir_func *func);
+
+/* What a func calls weighs on the module only where a kernel or a model calls that func. */
+static inline uint32_t vir_share_of_weight(const vir_func *func) {
+  if (!func->body)
+    return 0;
+  return func->kind == VIR_FUNC ? func->body->value_count : func->body->weight;
+}
 
 /* The entry of vir_module_find_entry; fails if there is none. */
 vir_func *vir_find_entry(const vir_module *module, const char *name);

@@ -20,30 +20,45 @@ static void free_body(vir_body *body) {
   free(body);
 }
 
-void vir_module_retain_funcs(vir_module *module, bool (*keep)(const vir_func *func, void *data), void *data) {
-  vir_func **link = &module->first;
-  module->last = NULL;
-  VIR_EACH_FUNC(func, module) {
-    if (keep(func, data)) {
-      *link = module->last = func;
-      link = &func->next;
-    } else {
-      free_body(func->body);
-      free_body(func->draft);
-    }
-  }
-  *link = NULL;
+static void link_func(vir_func *func, vir_func *next) {
+  vir_module *module = func->module;
+  func->next = next;
+  func->previous = next ? next->previous : module->last;
+  *(func->previous ? &func->previous->next : &module->first) = func;
+  *(next ? &next->previous : &module->last) = func;
 }
 
-static bool keep_none(const vir_func *func, void *data) {
-  (void)func, (void)data;
-  return false;
+static void unlink_func(const vir_func *func) {
+  *(func->previous ? &func->previous->next : &func->module->first) = func->next;
+  *(func->next ? &func->next->previous : &func->module->last) = func->previous;
+}
+
+static void free_bodies(vir_func *func) {
+  free_body(func->body);
+  free_body(func->draft);
+}
+
+static void **slot_of_name(const vir_func *func) {
+  return vir_map_slot(&func->module->arena, &func->module->funcs, func->name, strlen(func->name));
+}
+
+void vir_module_retain_funcs(vir_module *module, bool (*keep)(const vir_func *func, void *data), void *data) {
+  VIR_EACH_FUNC(func, module) {
+    if (keep(func, data))
+      continue;
+    *slot_of_name(func) = NULL;
+    module->func_count--;
+    module->weight -= vir_share_of_weight(func);
+    unlink_func(func);
+    free_bodies(func);
+  }
 }
 
 void vir_module_free(vir_module *module) {
   while (module && --module->references == 0) {
     vir_module *origin = module->origin;
-    vir_module_retain_funcs(module, keep_none, NULL);
+    VIR_EACH_FUNC(func, module)
+      free_bodies(func);
     vir_arena_free(&module->arena);
     free(module);
     module = origin;
@@ -51,6 +66,10 @@ void vir_module_free(vir_module *module) {
 }
 
 vir_func *vir_func_new(vir_module *module, vir_func_kind kind, const char *name, vir_loc loc) {
+  if (module->func_count == VIR_MAX_FUNCS)
+    vir_fail_at(&module->source, loc, VIR_ERROR_INPUT,
+                "'%s' takes the module past the limit of %d functions\nnote: split it into several", name,
+                VIR_MAX_FUNCS);
   vir_func *func = VIR_NEW(&module->arena, vir_func, 1);
   *func = (vir_func){.module = module,
                      .kind = kind,
@@ -60,40 +79,35 @@ vir_func *vir_func_new(vir_module *module, vir_func_kind kind, const char *name,
                      .fused = 1,
                      .grain = 1,
                      .info = {.precision = &vir_f64, .weight = VIR_NO_WEIGHT}};
-  *(module->last ? &module->last->next : &module->first) = func;
-  module->last = func;
+  *slot_of_name(func) = func;
+  module->func_count++;
+  link_func(func, NULL);
   return func;
 }
 
-static bool has_func_called(const vir_module *module, const char *name) {
-  VIR_EACH_FUNC(func, module)
-    if (strcmp(func->name, name) == 0)
-      return true;
-  return false;
+vir_func *vir_func_called(const vir_module *module, const char *name) {
+  return vir_map_get(&module->funcs, name, strlen(name));
 }
 
 vir_func *vir_func_new_part(const vir_func *whole, vir_func_kind kind, const char *suffix) {
   vir_arena *scratch = &whole->module->context->scratch;
   const char *name = vir_format(scratch, "%s.%s", whole->name, suffix);
-  for (uint32_t number = 2; has_func_called(whole->module, name); number++)
+  for (uint32_t number = 2; vir_func_called(whole->module, name); number++)
     name = vir_format(scratch, "%s.%s.%u", whole->name, suffix, number);
   return vir_func_new(whole->module, kind, name, whole->loc);
 }
 
 void vir_move_last_func_before(vir_func *other) {
-  vir_module *module = other->module;
-  vir_func *moved = module->last;
-  vir_func **link = &module->first;
-  while (*link != other)
-    link = &(*link)->next;
-  for (module->last = other; module->last->next != moved;)
-    module->last = module->last->next;
-  module->last->next = NULL;
-  moved->next = other;
-  *link = moved;
+  vir_func *moved = other->module->last;
+  unlink_func(moved);
+  link_func(moved, other);
 }
 
-void vir_func_add_param(vir_func *func, vir_param param) { VIR_PUSH(&func->module->arena, func->params, param); }
+void vir_func_add_param(vir_func *func, vir_param param) {
+  if (func->params.count == VIR_MAX_PARAMS)
+    VIR_REFUSE(func, &param, "'%s' has more parameters than the limit of %d", func->name, VIR_MAX_PARAMS);
+  VIR_PUSH(&func->module->arena, func->params, param);
+}
 
 vir_body *vir_func_open_draft(vir_func *func) {
   free_body(func->draft);
@@ -105,9 +119,11 @@ vir_body *vir_func_open_draft(vir_func *func) {
 }
 
 void vir_func_commit_draft(vir_func *func) {
+  func->module->weight -= vir_share_of_weight(func);
   free_body(func->body);
   func->body = func->draft;
   func->draft = NULL;
+  func->module->weight += vir_share_of_weight(func);
 }
 
 const char *vir_func_kind_name(vir_func_kind kind) {

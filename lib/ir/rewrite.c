@@ -71,19 +71,23 @@ vir_values vir_rewrite_region(vir_rewriter *r, const vir_region *region) {
   return vir_mapped_all(r, region->last->args);
 }
 
-void vir_inline_call(vir_rewriter *r, const vir_value *call) {
+vir_rewriter vir_enter_callee(const vir_rewriter *r, const vir_value *call) {
   r->b->func->knows_shapes |= call->callee->knows_shapes;
   const vir_body *body = call->callee->body;
   vir_rewriter callee = {.b = r->b, .map = VIR_SIDE_ARRAY(body, vir_value *)};
   vir_map_all(&callee, body->region->params, vir_mapped_all(r, call->args));
-  vir_map_all(r, call->results, vir_rewrite_region(&callee, body->region));
+  return callee;
+}
+
+void vir_inline_call(vir_rewriter *r, const vir_value *call) {
+  vir_rewriter callee = vir_enter_callee(r, call);
+  vir_map_all(r, call->results, vir_rewrite_region(&callee, call->callee->body->region));
 }
 
 static vir_rewriter begin_from(vir_builder *b, vir_func *func, const vir_body *old, vir_rewrite_fn rewrite,
                                void *data) {
   vir_rewriter r = {b, VIR_SIDE_ARRAY(old, vir_value *), rewrite, data};
-  vir_map_all(&r, old->region->params, vir_begin_body(b, func));
-  b->depth_limit = VIR_MAX_DEPTH;
+  vir_map_all(&r, old->region->params, vir_begin_derived_body(b, func));
   return r;
 }
 
@@ -140,8 +144,10 @@ static bool redirect_call(vir_rewriter *r, const vir_value *inst) {
 
 static vir_func *clone_func(cloner *c, vir_module *module, const vir_func *old) {
   vir_func *func = vir_func_new(module, old->kind, old->name, old->loc);
+  vir_func *previous = func->previous;
   *func = *old;
   func->module = module;
+  func->previous = previous;
   func->next = NULL;
   func->body = func->draft = NULL;
   func->params.count = func->params.capacity = 0;

@@ -39,6 +39,8 @@ void vir_copy_inst(vir_rewriter *r, const vir_value *inst);
 void vir_copy_lanes(vir_rewriter *r, const vir_value *lanes, vir_value *from, vir_value *to);
 /* The same, as a `for`. */
 void vir_copy_as_loop(vir_rewriter *r, const vir_value *lanes, vir_value *from, vir_value *to);
+/* A rewriter that copies, with the parameters of the callee mapped to the arguments of a call or a launch. */
+vir_rewriter vir_enter_callee(const vir_rewriter *r, const vir_value *call);
 /* Copies the body of the callee in place of a call. */
 void vir_inline_call(vir_rewriter *r, const vir_value *call);
 void vir_rewrite_inst(vir_rewriter *r, const vir_value *inst);

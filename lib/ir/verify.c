@@ -221,16 +221,23 @@ static void verify_signature(const vir_func *func) {
 }
 
 static void verify_func(const vir_func *func) {
+  vir_arena *scratch = &func->module->context->scratch;
+  vir_arena mark = *scratch;
   verify_signature(func);
   verifier v = {.func = func, .visible = VIR_SIDE_ARRAY(func->body, const vir_value *)};
   verify_region(&v, func->body->region);
   func->body->is_verified = true;
+  vir_arena_rewind(scratch, mark);
+}
+
+void vir_verify_if_changed(const vir_func *func) {
+  if (!func->body->is_verified)
+    verify_func(func);
 }
 
 void vir_verify_changes(const vir_module *module) {
   VIR_EACH_FUNC(func, module)
-    if (!func->body->is_verified)
-      verify_func(func);
+    vir_verify_if_changed(func);
 }
 
 void vir_verify(const vir_module *module) {

@@ -7,5 +7,6 @@
 void vir_verify(const vir_module *module);
 /* Only the bodies that have been built since they were last verified. */
 void vir_verify_changes(const vir_module *module);
+void vir_verify_if_changed(const vir_func *func);
 
 #endif

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIRST_CHUNK = 8 << 10, LARGEST_CHUNK = FIRST_CHUNK << (VIR_CHUNK_SIZES - 1) };
+enum { FIRST_CHUNK = 2 << 10, LARGEST_CHUNK = FIRST_CHUNK << (VIR_CHUNK_SIZES - 1) };
 
 /* A sanitizer sees a use after free only if the memory is freed. */
 #ifdef __SANITIZE_ADDRESS__

@@ -22,7 +22,7 @@ typedef struct vir_arena {
 
 /* What rewinding has given back, kept by the context for its arenas. Every pass takes and gives back about the same
  * memory, and malloc would return it to the system each time, at a page fault for each page. */
-enum { VIR_CHUNK_SIZES = 8 };
+enum { VIR_CHUNK_SIZES = 10 };
 typedef struct vir_spare_chunks {
   struct vir_chunk *chunks[VIR_CHUNK_SIZES];
   size_t bytes;

@@ -11,7 +11,6 @@ typedef struct parser {
   vir_lexer *lexer;
   vir_module *module;
   vir_arena *scratch;
-  vir_map funcs;
 
   /* Of the function being read */
   vir_builder b;
@@ -38,14 +37,20 @@ typedef struct ending {
 
 static const char *plural(size_t count) { return count == 1 ? "" : "s"; }
 
+static void check_length(const parser *p, size_t count, vir_token next) {
+  if (count == VIR_MAX_SOURCE_VALUES)
+    FAIL(p, next.loc, "this list is longer than the limit of %d", VIR_MAX_SOURCE_VALUES);
+}
+
 /* Names */
 
-static void **slot_of(parser *p, vir_map *map, const char *name) {
-  return vir_map_slot(p->scratch, map, name, strlen(name));
+/* In the body's memory, as each statement gives back its scratch memory. */
+static void **slot_of(parser *p, const char *name) {
+  return vir_map_slot(&p->b.body->arena, &p->values, name, strlen(name));
 }
 
 static vir_value *lookup(parser *p, vir_token name) {
-  vir_value *value = *slot_of(p, &p->values, vir_token_text(p->scratch, name));
+  vir_value *value = *slot_of(p, vir_token_text(p->scratch, name));
   if (!value)
     FAIL(p, name.loc, "'%.*s' is not defined\nnote: a value is defined before it is used", VIR_SHOW(name));
   if (!vir_region_is_open(value->parent))
@@ -55,7 +60,7 @@ static vir_value *lookup(parser *p, vir_token name) {
 
 static void define(parser *p, vir_token name, vir_value *value) {
   const char *text = vir_token_text(&p->module->arena, name);
-  void **slot = slot_of(p, &p->values, text);
+  void **slot = slot_of(p, text);
   const vir_value *earlier = *slot;
   if (earlier && vir_region_is_open(earlier->parent))
     FAIL(p, name.loc, "'%.*s' is defined twice\nnote: a value never changes; give this one another name",
@@ -66,6 +71,7 @@ static void define(parser *p, vir_token name, vir_value *value) {
 
 static void parse_new_name(parser *p, name_list *names) {
   vir_token name = vir_take_kind(p->lexer, VIR_TOKEN_VALUE, "a name, such as '%x'");
+  check_length(p, names->count, name);
   VIR_PUSH(p->scratch, *names, name);
 }
 
@@ -99,6 +105,7 @@ static void parse_operand(parser *p, operand_list *operands) {
     vir_take(p->lexer);
     next.value = literal(p, next.token, vir_parse_element_type(p->lexer));
   }
+  check_length(p, operands->count, next.token);
   VIR_PUSH(p->scratch, *operands, next);
 }
 
@@ -167,7 +174,7 @@ static void parse_arguments(parser *p, operand_list *operands, vir_token taker, 
 
 static void parse_call(parser *p, vir_value *inst, operand_list *operands) {
   vir_token name = vir_take_kind(p->lexer, VIR_TOKEN_FUNC, "a name, such as '@f'");
-  inst->callee = *slot_of(p, &p->funcs, vir_token_text(p->scratch, name));
+  inst->callee = vir_func_called(p->module, vir_token_text(p->scratch, name));
   if (!inst->callee)
     FAIL(p, name.loc, "'%.*s' is not defined\nnote: a function is defined before it is used", VIR_SHOW(name));
   parse_arguments(p, operands, name, inst->callee->params.count);
@@ -297,6 +304,7 @@ static vir_values parse_op(parser *p, vir_value inst) {
 }
 
 static void parse_statement(parser *p) {
+  vir_arena mark = *p->scratch;
   name_list names = {0};
   if (p->lexer->token.kind == VIR_TOKEN_VALUE) {
     do
@@ -312,6 +320,7 @@ static void parse_statement(parser *p) {
          plural(results.count), names.count, plural(names.count));
   for (size_t i = 0; i < names.count; i++)
     define(p, names.items[i], results.items[i]);
+  vir_arena_rewind(p->scratch, mark);
 }
 
 static vir_values parse_yields(parser *p) {
@@ -366,11 +375,10 @@ static void promise_results(const parser *p) {
 
 static void parse_func(parser *p) {
   vir_func *func = vir_parse_signature(p->lexer, p->module, &p->results);
-  *slot_of(p, &p->funcs, func->name) = func;
   p->values = (vir_map){0};
   vir_values params = vir_begin_body(&p->b, func);
   for (uint32_t i = 0; i < params.count; i++)
-    *slot_of(p, &p->values, params.items[i]->name) = params.items[i];
+    *slot_of(p, params.items[i]->name) = params.items[i];
   vir_values results = parse_region(p).yields;
   if (func->kind != VIR_MODEL) {
     check_results(p, results);

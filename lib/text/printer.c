@@ -46,8 +46,10 @@ static VIR_PRINTF(2, 3) void print(printer *p, const char *format, ...) {
   vir_arena_rewind(p->scratch, mark);
 }
 
+/* Up to a point, so that the text does not grow with the square of the depth. */
 static void indent(printer *p, uint32_t depth) {
-  while (depth--)
+  enum { DEEPEST_INDENT = 24 };
+  for (uint32_t level = 0; level < VIR_MIN(depth, DEEPEST_INDENT); level++)
     put(p, "  ");
 }
 

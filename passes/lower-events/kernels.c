@@ -26,8 +26,7 @@ vir_values vir_begin_part(vir_builder *b, const vir_plan *plan, vir_func_kind ki
     param.binding = (uint32_t)i;
     vir_func_add_param(func, param);
   }
-  vir_values params = vir_begin_body(b, func);
-  b->depth_limit = VIR_MAX_DEPTH;
+  vir_values params = vir_begin_derived_body(b, func);
   return params;
 }
 

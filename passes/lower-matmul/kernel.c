@@ -22,8 +22,7 @@ vir_rewriter vir_begin_kernel(vir_builder *b, const vir_lowering *l, const char 
     vir_func_add_param(kernel, param);
   }
   vir_rewriter r = {.b = b, .map = VIR_SIDE_ARRAY(old->body, vir_value *)};
-  vir_map_all(&r, old->body->region->params, vir_begin_body(b, kernel));
-  b->depth_limit = VIR_MAX_DEPTH;
+  vir_map_all(&r, old->body->region->params, vir_begin_derived_body(b, kernel));
   b->loc = l->matmuls.items[0]->loc;
   return r;
 }

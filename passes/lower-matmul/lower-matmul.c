@@ -86,10 +86,7 @@ static bool launches_program(const vir_value *inst) {
 static bool inline_program(vir_rewriter *r, const vir_value *old) {
   if (!launches_program(old))
     return false;
-  const vir_body *body = old->callee->body;
-  vir_rewriter callee = {.b = r->b, .map = VIR_SIDE_ARRAY(body, vir_value *)};
-  vir_map_all(&callee, body->region->params, vir_mapped_all(r, old->args));
-  vir_rewrite_region(&callee, body->region);
+  vir_inline_call(r, old);
   return true;
 }
 

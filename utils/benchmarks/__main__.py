@@ -8,7 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from . import amplitudes, chart, launch, llm, matmul, packed, spirv, wire
+from . import amplitudes, chart, launch, llm, matmul, packed, scaling, spirv, wire
 from .harness import Measurement, Settings, WrongResultError
 
 SUITES = {
@@ -19,6 +19,7 @@ SUITES = {
     "matmul": matmul,
     "llm": llm,
     "launch": launch,
+    "scaling": scaling,
 }
 
 
@@ -36,6 +37,9 @@ def print_table(measurements: list[Measurement]) -> None:
 
 def print_json(measurements: list[Measurement]) -> None:
     rows = [{"name": m.name, "peer": m.peer, "vir_ms": m.vir.run_ms, "peer_ms": m.other.run_ms} for m in measurements]
+    for row, each in zip(rows, measurements, strict=True):
+        if each.vir.peak_bytes:
+            row |= {"vir_bytes": each.vir.peak_bytes, "peer_bytes": each.other.peak_bytes}
     print(json.dumps(rows, indent=1))
 
 
@@ -65,7 +69,8 @@ def main() -> None:
     settings = Settings(options.threads, 3 if options.quick else 20, options.quick, options.backend)
     try:
         measurements = list(SUITES[options.suite].measure(settings))
-        (print_json if options.json else print_table)(measurements)
+        as_table = scaling.print_table if options.suite == "scaling" else print_table
+        (print_json if options.json else as_table)(measurements)
         if options.chart:
             options.chart.write_text(chart.draw(measurements))
     except (WrongResultError, subprocess.CalledProcessError, OSError) as error:

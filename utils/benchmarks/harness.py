@@ -30,6 +30,7 @@ class Settings:
 class Timing:
     run_ms: float  # The best of the repetitions.
     compile_ms: float | None = None  # From source to runnable code, for what is compiled at run time.
+    peak_bytes: int = 0  # If it is measured.
 
 
 @dataclass(frozen=True)

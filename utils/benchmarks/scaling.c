@@ -1,10 +1,10 @@
 /* scaling FILE REPETITIONS ROUTE...: prints the CPU time and the peak memory of each stage of vir on a module.
  *
  * The linker sends libvir's calls of malloc through here, so the memory is exact and leaves out that of LLVM. */
-#include "llvm/emitter.h"
 #include "vir/pass.h"
 #include "vir/spirv.h"
 #include "vir/wire.h"
+#include "llvm/emitter.h"
 
 #include <malloc.h>
 #include <stdio.h>
@@ -95,8 +95,8 @@ static const struct stage {
   const char *route, *name;
   void (*run)(job *j);
 } stages[] = {
-    {"text", "read", read_module},       {"text", "print", print},     {"cpu", NULL, read_module},
-    {"cpu", "cpu", lower_for_cpu},       {"cpu", "llvm", emit_llvm},   {"vulkan", NULL, read_module},
+    {"text", "read", read_module},       {"text", "print", print},        {"cpu", NULL, read_module},
+    {"cpu", "cpu", lower_for_cpu},       {"cpu", "llvm", emit_llvm},      {"vulkan", NULL, read_module},
     {"vulkan", "vulkan", lower_for_gpu}, {"vulkan", "spirv", emit_spirv}, {"wire", NULL, read_module},
     {"wire", "wire", write_wire},
 };

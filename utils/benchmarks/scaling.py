@@ -1,10 +1,9 @@
-"""The CPU time and the memory of each of vir's stages, against those on a tenth of the ops, depth, buffers or kernels."""
+"""The CPU time and memory of each stage of vir, against those on a tenth of the ops, depth, buffers or kernels."""
 
 import re
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -15,11 +14,6 @@ from .scaling_cases import CASES, Case
 TOOLS = ROOT / "build/bin"
 FACTOR = 10
 CHECKED_SIZE = 12
-
-
-@dataclass(frozen=True)
-class Cost(Timing):
-    peak_bytes: int = 0
 
 
 def write(case: Case, size: int, path: Path) -> Path:
@@ -37,9 +31,9 @@ def check(case: Case, path: Path) -> None:
         raise WrongResultError(f"the CPU and the interpreter disagree on {case.name}")
 
 
-def costs(case: Case, path: Path, repetitions: int) -> dict[str, Cost]:
+def costs(case: Case, path: Path, repetitions: int) -> dict[str, Timing]:
     lines = subprocess.check_output([TOOLS / "vir-bench-scaling", path, str(repetitions), *case.routes], text=True)
-    return {stage: Cost(float(ms), peak_bytes=int(size)) for stage, ms, size in map(str.split, lines.splitlines())}
+    return {stage: Timing(float(ms), peak_bytes=int(size)) for stage, ms, size in map(str.split, lines.splitlines())}
 
 
 def measure_case(case: Case, repetitions: int, path: Path) -> Iterator[Measurement]:
@@ -53,3 +47,17 @@ def measure(settings: Settings) -> Iterator[Measurement]:
     with tempfile.TemporaryDirectory() as folder:
         for case in CASES:
             yield from measure_case(case, 1 if settings.is_quick else 5, Path(folder, "module"))
+
+
+def print_table(measurements: list[Measurement]) -> None:
+    row = "{:<30} {:>9} {:>9} {:>7} {:>9} {:>9} {:>7}".format
+    times = {each.name: 1 / each.speedup for each in measurements}
+    memories = {each.name: each.vir.peak_bytes / each.other.peak_bytes for each in measurements}
+    print(row("case and stage", "ms", "tenth ms", "ratio", "MB", "tenth MB", "ratio"))
+    for each in measurements:
+        time = each.vir.run_ms, each.other.run_ms, times[each.name]
+        memory = each.vir.peak_bytes / 1e6, each.other.peak_bytes / 1e6, memories[each.name]
+        print(row(each.name, *(f"{figure:.2f}" for figure in (*time, *memory))))
+    for what, ratios in ("time", times), ("memory", memories):
+        worst = max(ratios, key=ratios.__getitem__)
+        print(f"the greatest ratio of {what}: {ratios[worst]:.1f}, for {worst}")

@@ -32,7 +32,7 @@ def listed(count: int, pattern: str) -> str:
 
 def kernel(body: str, params: str = "", name: str = "k") -> str:
     """%n is 1 in all lanes, and %m is 0 or 1, but the compiler knows neither."""
-    return f"""kernel @{name}(%out: out u32[64], %zero: out u32[4]{params and ", "}{params})
+    return f"""kernel @{name}(%out: out u32[64], %zero: out u32[65536]{params and ", "}{params})
         workgroup(64) float(flush) {{
       %i = global_id.x  %z = load %zero[0]  %n = add %z, 1  %m = and %i, %n  %v0 = add %i, %n
       {body}
@@ -51,7 +51,9 @@ def floats(step: str) -> Callable[[int], str]:
 def carried(n: int) -> str:
     """The lane's id moves through all the carried values, one a turn."""
     head = f"{listed(n, '%r#')} = for %k = 0 to %n carry({listed(n, '%c# = #')})"
-    return kernel(f"{head} {{ yield {listed(n - 1, '%c$')}, %i }} {each(n, '%v$ = add %v#, %r#')} store %out[%i], %v{n}")
+    return kernel(
+        f"{head} {{ yield {listed(n - 1, '%c$')}, %i }} {each(n, '%v$ = add %v#, %r#')} store %out[%i], %v{n}"
+    )
 
 
 def live(between: str) -> Callable[[int], str]:
@@ -94,7 +96,7 @@ def buffers(step: str, element: str = "u32") -> Callable[[int], str]:
 
 
 def program(body: str) -> str:
-    return f"program @main(%out: out u32[64], %zero: out u32[4]) {{ {body} }}\n"
+    return f"program @main(%out: out u32[64], %zero: out u32[65536]) {{ {body} }}\n"
 
 
 ADD = "%a = load %out[%i]  %b = add %a, %v0  store %out[%i], %b"
@@ -159,7 +161,7 @@ def wire_buffers(n: int) -> bytes:
 
 
 IF = "%c# = lt %v#, $  %v$ = if %c# { store %out[%i], #  yield %n } else { %a# = add %v#, 3  yield %a# }"
-LOOP = "%v$ = for %k# = 0 to END carry(%s# = %v#) { %a# = mul %s#, 3  %b# = add %a#, %k#  yield %b# }"
+LOOP = "%v$ = for %k# = 0 to END carry(%s# = %v#) { %a# = mul %s#, %s#  %b# = add %a#, %k#  yield %b# }"
 BARRIER = "store %s[%i], %v#  barrier  %a# = xor %i, 1  %b# = load %s[%a#]  barrier  %v$ = add %b#, %i"
 QUANT = "store %q[%i], %v#  %a# = load %q[%i]  %v$ = add %a#, %i"
 DOT = "%a# = shr %v#, 8  %b# = and %a#, 255  %c# = and %i, 255  %d# = mul %b#, %c#  %v$ = add %v#, %d#"
@@ -189,7 +191,7 @@ CASES = [
     Case("ops.quant", chain(QUANT, "%q = member %w, 1", "%w: out bits32(qu5, qu11)[64]"), 300, NO_WIRE),
     Case("ops.quant_array", chain(QUANT, params="%q: out array32(qu4, 8)[64]"), 100, NO_WIRE),
     Case("ops.calls", calls, 1000),
-    Case("ops.launches", launches("launch @k(%out, %zero) grid(1, 1, 1)"), 1000),
+    Case("ops.launches", launches("launch @k(%out, %zero) grid(1, 1, 1)"), 1000, NO_WIRE),
     Case("ops.model", formula("%a# = mul %v#, %p  %v$ = add %a#, %q"), 300, NO_WIRE, EVENTS),
     Case("ops.model_ifs", formula(BRANCH), 100, NO_WIRE, EVENTS),
     Case("ops.wire_ifs", wire(lambda _, vs: (if_(v < 9, assign(v, v * 3)) for v in vs)), 300),
@@ -210,8 +212,8 @@ CASES = [
     Case("buffers.shared", chain("%s# = shared 64 : u32[]  store %s#[%i], %v#  %v$ = load %s#[%i]"), 300),
     Case("buffers.temporaries", launches("%t# = alloc 64 : u32[]  launch @k(%t#, %zero) grid(1, 1, 1)"), 500, NO_WIRE),
     Case("buffers.wire", wire_buffers, 300),
-    Case("kernels.launched", kernels, 100),
-    Case("kernels.with_funcs", shared_funcs, 100),
+    Case("kernels.launched", kernels, 100, NO_WIRE),
+    Case("kernels.with_funcs", shared_funcs, 100, NO_WIRE),
     Case("kernels.models", models, 20, NO_WIRE, (*EVENTS, "--program=m0")),
     Case("kernels.matmuls", matmuls, 5, NO_WIRE, ("--program=k",)),
 ]
