@@ -6,6 +6,7 @@ option(VIR_BUILD_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL
 option(VIR_INSTALL "Make the rules for installing and for CPack" ${PROJECT_IS_TOP_LEVEL})
 option(VIR_WERROR "Treat warnings as errors" OFF)
 option(VIR_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(VIR_COVERAGE "Count the lines that run, for gcov" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
@@ -20,6 +21,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # The interpreter and the constant folder must round each operation on its own.
 add_compile_options(-Wall -Wextra -ffp-contract=off $<$<BOOL:${VIR_WERROR}>:-Werror>)
 add_compile_definitions(_GNU_SOURCE VIR_VERSION="${PROJECT_VERSION}")
+if(VIR_COVERAGE)
+  add_compile_options(-Og --coverage)
+  add_link_options(--coverage)
+endif()
 if(VIR_SANITIZE)
   add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
