@@ -112,11 +112,20 @@ static double cpu_ms(void) {
   return (double)time.tv_sec * 1e3 + (double)time.tv_nsec * 1e-6;
 }
 
+/* Otherwise a small module would work in pages that the stage before has left, and only a large one pay for new ones.
+ */
+static void return_spare_pages(vir_context *context) {
+  vir_free_spare_chunks(&context->spare);
+  context->spare = (vir_spare_chunks){0};
+  malloc_trim(0);
+}
+
 static void follow(const char *route, job j, cost *best) {
   j.context = vir_context_create(report, NULL);
   for (size_t i = 0; i < VIR_COUNT(stages); i++) {
     if (strcmp(stages[i].route, route) != 0)
       continue;
+    return_spare_pages(j.context);
     most_held = held;
     double start = cpu_ms();
     stages[i].run(&j);
