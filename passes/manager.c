@@ -1,10 +1,10 @@
 /* The pass manager: finds passes by name, runs them, and verifies after each. */
 #include "ir/verify.h"
 #include "passes/pipeline.h"
+#include "support/clock.h"
 #include "vir/pass.h"
 
 #include <string.h>
-#include <time.h>
 
 static const vir_pass *const registry[] = {
 #define VIR_PASS(id) &vir_pass_##id,
@@ -60,12 +60,6 @@ static void add_named(manager *m, const char *name) {
   VIR_PUSH(&context->scratch, m->passes, pass);
 }
 
-static double now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
-
 static void need_shapes(const vir_func *func, const vir_pass *pass) {
   bool is_known = func->knows_shapes;
   if ((func->body->has_shapes || func->kind == VIR_MODEL) &&
@@ -78,7 +72,7 @@ static void need_shapes(const vir_func *func, const vir_pass *pass) {
 static void run_pass(const manager *m, const vir_pass *pass) {
   vir_arena *scratch = &m->module->context->scratch;
   vir_arena mark = *scratch;
-  double start = m->options.observer ? now() : 0;
+  double start = m->options.observer ? vir_now_ms() : 0;
   VIR_EACH_FUNC(func, m->module) {
     if (pass->kinds & 1U << func->kind) {
       need_shapes(func, pass);
@@ -94,7 +88,7 @@ static void run_pass(const manager *m, const vir_pass *pass) {
   vir_verify_changes(m->module);
   vir_arena_rewind(scratch, mark);
   if (m->options.observer)
-    m->options.observer(pass->name, m->module, now() - start, m->options.data);
+    m->options.observer(pass->name, m->module, (vir_now_ms() - start) / 1e3, m->options.data);
 }
 
 static void run_all(const manager *m) {

@@ -78,8 +78,7 @@ static void run_job(job j) {
   fesetenv(FE_DFL_ENV);
   vir_status status = vir_try(context, run_grid, &j);
   fesetenv(&callers);
-  if (status != VIR_OK)
-    vir_unwind(context, status);
+  vir_pass_on(context, status);
 }
 
 static const uint32_t one_group[3] = {1, 1, 1};

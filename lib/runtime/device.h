@@ -55,9 +55,6 @@ typedef struct vir_queue {
 /* The queue of a device that works in the host's memory, and has `launch`. */
 extern const vir_queue vir_host_queue;
 
-/* The host's clock, for a device that has none. */
-double vir_now_ms(void);
-
 /* A device's own state follows this in a larger struct. The functions that can fail run under vir_try. */
 struct vir_device {
   vir_context *context;

@@ -1,10 +1,10 @@
 /* The queue of the CPU and of the interpreter: plain memory, and one step after another. */
 #include "runtime/padding.h"
+#include "support/clock.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <time.h>
 
 enum { HUGE_PAGE = 2 << 20 };
 
@@ -21,12 +21,6 @@ static void allocate(vir_device *device, vir_block *block) {
 static void deallocate(vir_device *device, const vir_block *block) {
   (void)device;
   free(block->storage);
-}
-
-double vir_now_ms(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (double)time.tv_sec * 1e3 + (double)time.tv_nsec * 1e-6;
 }
 
 static double replay(vir_device *device, vir_steps steps, void **recording) {

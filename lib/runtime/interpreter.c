@@ -22,22 +22,12 @@ static void launch(vir_device *device, void *code, const vir_launch *launch) {
 static void release(void *code) { (void)code; }
 static void close_device(vir_device *device) { free(device); }
 
-typedef struct opening {
-  vir_device **out;
-  vir_context *context;
-} opening;
-
-static void open_device(void *data) {
-  const opening *o = data;
-  vir_device *device = malloc(sizeof *device);
-  if (!device)
-    vir_fail_memory(o->context);
-  *device = (vir_device){o->context, prepare, launch, release, close_device, .queue = &vir_host_queue};
-  *o->out = device;
-}
-
 vir_status vir_device_open_interpreter(vir_device **out, vir_context *context) {
   VIR_NEED_OUT(context, out);
   VIR_NEED(NULL, context);
-  return vir_try(context, open_device, &(opening){out, context});
+  *out = malloc(sizeof **out);
+  if (!*out)
+    return vir_refuse_memory(context);
+  **out = (vir_device){context, prepare, launch, release, close_device, .queue = &vir_host_queue};
+  return VIR_OK;
 }

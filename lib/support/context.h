@@ -63,6 +63,12 @@ static inline vir_status vir_refuse_memory(const vir_context *context) {
 /* Leaves the enclosing vir_try with an error that has been reported already. */
 _Noreturn void vir_unwind(vir_context *context, vir_status status);
 
+/* The same for the status of a public call or of an inner vir_try, unless it is VIR_OK. */
+static inline void vir_pass_on(vir_context *context, vir_status status) {
+  if (status != VIR_OK)
+    vir_unwind(context, status);
+}
+
 /* Reports an error that has no place in an input, and unwinds. */
 _Noreturn void vir_fail(vir_context *context, vir_status status, const char *format, ...) VIR_PRINTF(3, 4);
 _Noreturn void vir_fail_memory(vir_context *context);

@@ -15,9 +15,30 @@ typedef struct device_choice {
   uint32_t threads, index;
 } device_choice;
 
-static inline backend tool_backend(const char *word) {
-  static const char *const names[] = {"cpu", "interp", "vulkan"};
-  return (backend)tool_choose("--backend", word, names, COUNT(names));
+/* The options that fill it in. Their numbers lie above a tool's own. */
+enum { OPTION_BACKEND = 512, OPTION_TARGET, OPTION_THREADS, OPTION_DEVICE };
+#define DEVICE_OPTIONS                                                                                                 \
+  {"backend", required_argument, NULL, OPTION_BACKEND}, {"target", required_argument, NULL, OPTION_TARGET},            \
+      {"threads", required_argument, NULL, OPTION_THREADS}, {                                                          \
+    "device", required_argument, NULL, OPTION_DEVICE                                                                   \
+  }
+
+/* Returns false if the option is none of those. */
+static inline bool tool_take_device_option(device_choice *choice, int option) {
+  static const char *const backends[] = {"cpu", "interp", "vulkan"};
+  switch (option) {
+  case OPTION_BACKEND: choice->backend = (backend)tool_choose("--backend", optarg, backends, COUNT(backends)); break;
+  case OPTION_TARGET: choice->target = optarg; break;
+  case OPTION_THREADS: choice->threads = (uint32_t)tool_number("--threads", optarg, 1, VIR_MAX_THREADS); break;
+  case OPTION_DEVICE: choice->index = (uint32_t)tool_number("--device", optarg, 0, UINT32_MAX); break;
+  default: return false;
+  }
+  return true;
+}
+
+static inline void tool_check_device_options(device_choice choice) {
+  if (choice.index && choice.backend != BACKEND_VULKAN)
+    tool_fail(EXIT_USAGE, "--device needs --backend=vulkan");
 }
 
 static inline vir_status tool_open_device(vir_device **out, vir_context *context, device_choice choice) {

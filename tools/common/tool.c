@@ -83,6 +83,12 @@ void *tool_allocated(void *memory) {
   return memory;
 }
 
+const vir_type *tool_type(vir_context *context, const char *name) {
+  const vir_type *type = NULL;
+  tool_check(vir_type_parse(&type, context, name));
+  return type;
+}
+
 void tool_print_diagnostic(const vir_diagnostic *diagnostic, void *data) {
   (void)data;
   if (!diagnostic->file)

@@ -2,7 +2,7 @@
 #ifndef VIR_TOOLS_TOOL_H
 #define VIR_TOOLS_TOOL_H
 
-#include "vir/context.h"
+#include "vir/type.h"
 
 #include <getopt.h>
 
@@ -37,6 +37,8 @@ size_t tool_choose(const char *option, const char *word, const char *const *choi
 
 /* Returns `memory`, or exits if it is NULL. */
 void *tool_allocated(void *memory);
+
+const vir_type *tool_type(vir_context *context, const char *name);
 
 /* A vir_diagnostic_handler that prints to stderr. */
 void tool_print_diagnostic(const vir_diagnostic *diagnostic, void *data);

@@ -65,40 +65,36 @@ static void take_operands(options *o, int count, char **words) {
 }
 
 static options parse_options(int argc, char **argv) {
-  enum { ROWS = 256, COLUMNS, BACKEND, BATCH, ACTIVATIONS, F32, POOL, REPS, THREADS, DEVICE, TARGET, JSON };
+  enum { ROWS = 256, COLUMNS, BATCH, ACTIVATIONS, F32, POOL, REPS, JSON };
   static const struct option known[] = {
       {"rows", required_argument, NULL, ROWS},
       {"columns", required_argument, NULL, COLUMNS},
-      {"backend", required_argument, NULL, BACKEND},
       {"batch", required_argument, NULL, BATCH},
       {"activations", required_argument, NULL, ACTIVATIONS},
       {"f32", no_argument, NULL, F32},
       {"pool", required_argument, NULL, POOL},
       {"reps", required_argument, NULL, REPS},
-      {"threads", required_argument, NULL, THREADS},
-      {"device", required_argument, NULL, DEVICE},
-      {"target", required_argument, NULL, TARGET},
       {"json", no_argument, NULL, JSON},
+      DEVICE_OPTIONS,
       TOOL_OPTIONS,
   };
   options o = {.rows = DEFAULT_SIDE, .batch = 1, .reps = 10, .pool = -1};
   for (int option = 0; (option = tool_next_option(argc, argv, "ho:", known, help)) != -1;) {
+    if (tool_take_device_option(&o.device, option))
+      continue;
     switch (option) {
     case 'o': o.output = optarg; break;
     case ROWS: o.rows = count_option("--rows"); break;
     case COLUMNS: o.columns = count_option("--columns"); break;
-    case BACKEND: o.device.backend = tool_backend(optarg); break;
     case BATCH: o.batch = count_option("--batch"); break;
     case ACTIVATIONS: o.activations = optarg; break;
     case F32: o.keeps_floats = true; break;
     case POOL: o.pool = (int64_t)tool_number("--pool", optarg, 0, VIR_MAX_BUFFER_SIZE / MIB); break;
     case REPS: o.reps = count_option("--reps"); break;
-    case THREADS: o.device.threads = (uint32_t)tool_number("--threads", optarg, 1, VIR_MAX_THREADS); break;
-    case DEVICE: o.device.index = (uint32_t)tool_number("--device", optarg, 0, UINT32_MAX); break;
-    case TARGET: o.device.target = optarg; break;
     default: o.prints_json = true; break;
     }
   }
+  tool_check_device_options(o.device);
   take_operands(&o, argc - optind, argv + optind);
   return o;
 }

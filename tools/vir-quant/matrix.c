@@ -6,12 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const vir_type *type_named(vir_context *context, const char *name) {
-  const vir_type *type = NULL;
-  tool_check(vir_type_parse(&type, context, name));
-  return type;
-}
-
 static void *allocate(uint64_t size) {
   if (size > VIR_MAX_BUFFER_SIZE)
     tool_fail(EXIT_REFUSED, "a matrix would pass the limit of %zu bytes\nnote: split its rows", VIR_MAX_BUFFER_SIZE);
@@ -36,7 +30,7 @@ static npy_array strip_header(bytes *file, const char *path, const vir_type *sca
 }
 
 static floats floats_in(vir_context *context, bytes file, const char *path) {
-  npy_array array = strip_header(&file, path, type_named(context, "f32"));
+  npy_array array = strip_header(&file, path, tool_type(context, "f32"));
   return (floats){(float *)file.data, (uint32_t)(array.count / array.row_length), (uint32_t)array.row_length};
 }
 
@@ -50,12 +44,12 @@ static void write_npy(const char *path, const vir_type *scalar, size_t row_lengt
 }
 
 void write_floats(vir_context *context, const char *path, floats matrix) {
-  write_npy(path, type_named(context, "f32"), matrix.columns, matrix.values,
+  write_npy(path, tool_type(context, "f32"), matrix.columns, matrix.values,
             sizeof(float) * matrix.rows * matrix.columns);
 }
 
 void write_weights(vir_context *context, const char *path, const vir_weights *weights) {
-  write_npy(path, type_named(context, "u8"), weights->size / weights->rows, weights->blocks, weights->size);
+  write_npy(path, tool_type(context, "u8"), weights->size / weights->rows, weights->blocks, weights->size);
 }
 
 vir_weights quantized(vir_context *context, const vir_type *format, floats matrix) {
@@ -73,7 +67,7 @@ floats dequantized(vir_context *context, const vir_weights *weights) {
 
 static vir_weights blocks_in(vir_context *context, const vir_type *format, bytes file, const char *path,
                              uint32_t columns) {
-  npy_array array = strip_header(&file, path, type_named(context, "u8"));
+  npy_array array = strip_header(&file, path, tool_type(context, "u8"));
   size_t block_size = (size_t)vir_type_get_size(format);
   size_t whole = array.row_length / block_size * vir_format_get_block_length(format);
   if (array.row_length % block_size || whole > UINT32_MAX)

@@ -16,16 +16,10 @@ static const char *const option_names[] = {[ASSIGN_IN] = "--in",
                                            [ASSIGN_ARG] = "--arg",
                                            [ASSIGN_OUT] = "--out"};
 
-const vir_type *byte_type(vir_context *context) {
-  const vir_type *type = NULL;
-  tool_check(vir_type_parse(&type, context, "u8"));
-  return type;
-}
-
 const vir_type *scalar_of(vir_context *context, const vir_type *type) {
   vir_type_kind kind = vir_type_get_kind(type);
   if (kind == VIR_TYPE_OPAQUE || kind == VIR_TYPE_FORMAT || kind == VIR_TYPE_REPACKED)
-    return byte_type(context);
+    return tool_type(context, "u8");
   return vir_type_get_element(type) ? vir_type_get_element(type) : type;
 }
 

@@ -44,6 +44,5 @@ void free_bindings(bindings *all);
 
 /* The numbers that a file or a list has for a type: a vector's lanes, quantized codes, or an opaque type's bytes. */
 const vir_type *scalar_of(vir_context *context, const vir_type *type);
-const vir_type *byte_type(vir_context *context);
 
 #endif

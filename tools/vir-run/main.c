@@ -68,55 +68,35 @@ static void parse_grid(options *o, char *text) {
 }
 
 static options parse_options(int argc, char **argv) {
-  enum {
-    BACKEND = 256,
-    PROGRAM,
-    GRID,
-    THREADS,
-    CACHE,
-    TARGET,
-    BENCH,
-    JSON,
-    PRINT_ALL,
-    REMARKS,
-    DEVICE,
-    LIST_DEVICES,
-    REDUCE,
-    GRADIENT
-  };
+  enum { PROGRAM = 256, GRID, CACHE, BENCH, JSON, PRINT_ALL, REMARKS, LIST_DEVICES, REDUCE, GRADIENT };
   static const struct option known[] = {
       {"in", required_argument, NULL, ASSIGN_IN},
       {"values", required_argument, NULL, ASSIGN_VALUES},
       {"size", required_argument, NULL, ASSIGN_SIZE},
       {"arg", required_argument, NULL, ASSIGN_ARG},
       {"out", required_argument, NULL, ASSIGN_OUT},
-      {"backend", required_argument, NULL, BACKEND},
       {"program", required_argument, NULL, PROGRAM},
       {"grid", required_argument, NULL, GRID},
       {"cache", required_argument, NULL, CACHE},
-      {"threads", required_argument, NULL, THREADS},
-      {"target", required_argument, NULL, TARGET},
       {"bench", required_argument, NULL, BENCH},
       {"json", no_argument, NULL, JSON},
       {"print-all", no_argument, NULL, PRINT_ALL},
       {"remarks", no_argument, NULL, REMARKS},
-      {"device", required_argument, NULL, DEVICE},
       {"list-devices", no_argument, NULL, LIST_DEVICES},
       {"reduce", required_argument, NULL, REDUCE},
       {"gradient", no_argument, NULL, GRADIENT},
+      DEVICE_OPTIONS,
       TOOL_OPTIONS,
   };
   options o = {.assignments = tool_allocated(calloc((size_t)argc, sizeof(assignment)))};
   for (int option = 0; (option = tool_next_option(argc, argv, "h", known, help)) != -1;) {
+    if (tool_take_device_option(&o.device, option))
+      continue;
     switch (option) {
-    case BACKEND: o.device.backend = tool_backend(optarg); break;
     case PROGRAM: o.program = optarg; break;
     case GRID: parse_grid(&o, optarg); break;
     case CACHE: o.device.cache = optarg; break;
-    case THREADS: o.device.threads = (uint32_t)tool_number("--threads", optarg, 1, VIR_MAX_THREADS); break;
-    case DEVICE: o.device.index = (uint32_t)tool_number("--device", optarg, 0, UINT32_MAX); break;
     case LIST_DEVICES: o.lists_devices = true; break;
-    case TARGET: o.device.target = optarg; break;
     case BENCH: o.reps = (uint32_t)tool_number("--bench", optarg, 1, UINT32_MAX); break;
     case REDUCE:
       o.job.reduction = (vir_reduction)tool_choose("--reduce", optarg, reduction_names, COUNT(reduction_names));
@@ -132,8 +112,7 @@ static options parse_options(int argc, char **argv) {
   if (o.prints_json && !o.reps)
     o.reps = 1;
   o.input = tool_input_file(argc, argv);
-  if (o.device.index && o.device.backend != BACKEND_VULKAN)
-    tool_fail(EXIT_USAGE, "--device needs --backend=vulkan");
+  tool_check_device_options(o.device);
   if (!o.input && !o.lists_devices)
     tool_fail(EXIT_USAGE, "name the file to run\nnote: 'vir-run --help' lists the options");
   return o;

@@ -18,8 +18,7 @@ static void need_free_name(const vir_func *model, const char *name) {
 bindings model_bindings(vir_context *context, const vir_func *model, model_job job,
                         vir_param_info params[MODEL_PARAMS]) {
   const vir_model_info *info = vir_func_get_model_info(model);
-  const vir_type *f64 = NULL;
-  tool_check(vir_type_parse(&f64, context, "f64"));
+  const vir_type *f64 = tool_type(context, "f64");
   params[EVENTS] = (vir_param_info){.name = "events", .type = info->precision, .role = VIR_ROLE_IN};
   params[PARAMETERS] = (vir_param_info){.name = "parameters", .type = f64, .role = VIR_ROLE_IN};
   params[RESULT] =

@@ -26,7 +26,7 @@ static result result_of(const bindings *all, size_t index) {
   r.lanes = all->items[index].row_length ? all->items[index].row_length : r.lanes;
   uint64_t row_bits = vir_type_get_bits(r.scalar) * r.lanes;
   bool splits_an_element = 8 * begin % row_bits || 8 * end % row_bits >= 8;
-  return splits_an_element ? (result){r.data, r.size, byte_type(all->context), 1} : r;
+  return splits_an_element ? (result){r.data, r.size, tool_type(all->context, "u8"), 1} : r;
 }
 
 static void save(const char *path, result r) {

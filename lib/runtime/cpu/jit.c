@@ -53,8 +53,7 @@ void vir_jit_compile(vir_jit **out, vir_module *module, const vir_target *target
       *out, module, {.source = module, .target = target, .format = VIR_LLVM_OBJECT, .runs_here = true, .cache = cache}};
   vir_status status = vir_try(module->context, compile, &c);
   vir_unit_close(&c.unit);
-  if (status != VIR_OK)
-    vir_unwind(module->context, status);
+  vir_pass_on(module->context, status);
 }
 
 void vir_jit_free(vir_jit *jit) {

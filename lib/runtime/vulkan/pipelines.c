@@ -61,8 +61,7 @@ static void add_pipeline(vir_vk_code *code, const vir_func *kernel) {
   VIR_PUSH(&module->arena, code->pipelines, p);
   *vir_map_slot(&module->arena, &code->by_name, kernel->name, strlen(kernel->name)) = p;
   vir_status status = vir_emit_spirv_kernel(&p->spirv, kernel, &gpu->target);
-  if (status != VIR_OK)
-    vir_unwind(module->context, status);
+  vir_pass_on(module->context, status);
   p->kernel = p->spirv->kernels;
   need_descriptors(gpu, module, p->kernel);
   VkShaderModuleCreateInfo shader = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, .pCode = p->spirv->words,
