@@ -142,7 +142,7 @@ static value matrix_op(generator *g, value a) {
   uint32_t depth = a.shape.columns;
   uint32_t columns = depth == LARGE ? LARGE : random_side(g);
   switch (below(g, 4)) {
-  case 0: return define_like(g, bounded(model_of(g, CMATRIX, depth, rows), a.bound), "dagger %s", a.name);
+  case 0: a.shape = (shape){CMATRIX, depth, rows}; return unary(g, "dagger", a);
   case 1: return product(g, scalar_model(g), "inner", a, make_shaped(g, a), rows * depth);
   case 2: return product(g, vector_model(g, rows), "matvec", a, pick_like(g, vector_model(g, depth)), depth);
   default:
