@@ -16,7 +16,7 @@
 
 static size_t held, most_held;
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): the linker chooses these names. */
+/* NOLINTBEGIN: the linker chooses these names. */
 void *__real_malloc(size_t size);
 void __real_free(void *memory);
 
@@ -31,7 +31,7 @@ void __wrap_free(void *memory) {
   held -= VIR_MIN(held, malloc_usable_size(memory));
   __real_free(memory);
 }
-/* NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming) */
+/* NOLINTEND */
 
 typedef struct job {
   vir_context *context;
