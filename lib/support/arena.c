@@ -6,18 +6,26 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIRST_CHUNK = 2 << 10, LARGEST_CHUNK = FIRST_CHUNK << (VIR_CHUNK_SIZES - 1) };
-
-/* A sanitizer sees a use after free only if the memory is freed. */
 #ifdef __SANITIZE_ADDRESS__
-enum { MOST_SPARE_BYTES = 0 };
+#include <sanitizer/asan_interface.h>
+#endif
+
+enum { FIRST_CHUNK = 2 << 10, LARGEST_CHUNK = FIRST_CHUNK << (VIR_CHUNK_SIZES - 1), MOST_SPARE_BYTES = 2 << 20 };
+
+/* In a build for testing, each allocation is a chunk of its own, of its exact size. A sanitizer then sees an overrun or
+ * a use after rewinding, and any allocation can be the one that fails. */
+#ifdef VIR_SEPARATE_ALLOCATIONS
+enum { SHARES_CHUNKS = false };
 #else
-enum { MOST_SPARE_BYTES = 2 << 20 };
+enum { SHARES_CHUNKS = true };
 #endif
 
 typedef struct vir_chunk {
   struct vir_chunk *previous;
   size_t size;
+#ifdef __SANITIZE_ADDRESS__
+  max_align_t fence; /* Poisoned, so that an index of -1 shows too. */
+#endif
   alignas(max_align_t) unsigned char bytes[];
 } vir_chunk;
 
@@ -36,7 +44,7 @@ static vir_chunk *take_chunk(vir_context *context, size_t size) {
 }
 
 static void put_chunk_aside(vir_context *context, vir_chunk *chunk) {
-  if (chunk->size > LARGEST_CHUNK || context->spare.bytes + chunk->size > MOST_SPARE_BYTES) {
+  if (!SHARES_CHUNKS || chunk->size > LARGEST_CHUNK || context->spare.bytes + chunk->size > MOST_SPARE_BYTES) {
     free(chunk);
     return;
   }
@@ -58,19 +66,26 @@ void vir_free_spare_chunks(vir_spare_chunks *spare) {
     free_chunks(spare->chunks[i]);
 }
 
+static size_t next_chunk_size(const vir_arena *arena, size_t needed) {
+  size_t usual = arena->chunk ? VIR_MIN(arena->chunk->size * 2, LARGEST_CHUNK) : FIRST_CHUNK;
+  while (usual <= needed && usual < LARGEST_CHUNK)
+    usual *= 2;
+  return VIR_MAX(usual, vir_arena_round(needed + 1));
+}
+
 void vir_arena_grow(vir_arena *arena, size_t count, size_t size) {
   size_t needed = 0;
   if (__builtin_mul_overflow(count, size, &needed) || needed > SIZE_MAX / 2)
     vir_fail_memory(arena->context);
-  size_t usual = arena->chunk ? VIR_MIN(arena->chunk->size * 2, LARGEST_CHUNK) : FIRST_CHUNK;
-  while (usual <= needed && usual < LARGEST_CHUNK)
-    usual *= 2;
-  size_t room = VIR_MAX(usual, (needed / alignof(max_align_t) + 1) * alignof(max_align_t));
-  vir_chunk *chunk = take_chunk(arena->context, room);
+  size_t room = SHARES_CHUNKS ? next_chunk_size(arena, needed) : vir_arena_round(needed);
+  vir_chunk *chunk = SHARES_CHUNKS ? take_chunk(arena->context, room) : malloc(sizeof(vir_chunk) + needed);
   if (!chunk)
     vir_fail_memory(arena->context);
   chunk->previous = arena->chunk;
   chunk->size = room;
+#ifdef __SANITIZE_ADDRESS__
+  ASAN_POISON_MEMORY_REGION(&chunk->fence, sizeof chunk->fence);
+#endif
   *arena = (vir_arena){arena->context, chunk, chunk->bytes, room};
 }
 

@@ -29,6 +29,10 @@ typedef struct vir_spare_chunks {
 } vir_spare_chunks;
 void vir_free_spare_chunks(vir_spare_chunks *spare);
 
+static inline size_t vir_arena_round(size_t bytes) {
+  return (bytes + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+}
+
 /* Starts a chunk with room for `count` items. */
 void vir_arena_grow(vir_arena *arena, size_t count, size_t size);
 
@@ -37,7 +41,7 @@ static inline void *vir_allocate_unset(vir_arena *arena, size_t count, size_t si
   size_t bytes = 0;
   if (__builtin_mul_overflow(count, size, &bytes) || bytes >= arena->room)
     vir_arena_grow(arena, count, size);
-  bytes = (bytes + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+  bytes = vir_arena_round(bytes);
   arena->next += bytes;
   arena->room -= bytes;
   return arena->next - bytes;
