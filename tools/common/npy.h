@@ -2,20 +2,15 @@
 #ifndef VIR_TOOLS_NPY_H
 #define VIR_TOOLS_NPY_H
 
+#include "common/npy-header.h"
 #include "common/tool.h"
 #include "vir/type.h"
 
 /* The most bytes before the data. */
 enum { NPY_MAX_HEADER = 1 << 16 };
 
+/* A .npz file counts, so that it is refused by name and not taken for raw bytes. */
 bool is_npy_path(const char *path);
-
-/* An array, as rows along its last dimension. */
-typedef struct npy_array {
-  size_t start; /* Of its data in the file. */
-  size_t rank, row_length;
-  size_t count; /* Of all items. */
-} npy_array;
 
 /* Checks that the file is an array of `scalar`s for the buffer called `name`. */
 npy_array npy_read_header(bytes file, const char *path, const char *name, const vir_type *scalar);
