@@ -1,12 +1,12 @@
 /* Reads a module from bytes of either form. */
 #include "ir/verify.h"
+#include "support/utf8.h"
 #include "text/text.h"
 #include "wire/wire.h"
 
 #include <string.h>
 
 #define WIRE_MAGIC "VYRE"
-#define UTF8_MARK "\xef\xbb\xbf"
 
 typedef struct reading {
   vir_context *context;
@@ -31,7 +31,7 @@ static void read_text(const reading *r) {
            "this is neither a wire file, which starts with \"" WIRE_MAGIC "\", nor UTF-8 text: byte %td is NUL\n"
            "note: text in UTF-16 must be saved as UTF-8",
            nul - r->bytes);
-  uint32_t skipped = starts_with(r, UTF8_MARK) ? strlen(UTF8_MARK) : 0;
+  uint32_t skipped = starts_with(r, VIR_UTF8_MARK) ? strlen(VIR_UTF8_MARK) : 0;
   r->module->source.skipped = skipped;
   vir_parse_text(r->module, r->bytes + skipped, r->size - skipped);
 }

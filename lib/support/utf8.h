@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define VIR_UTF8_MARK "\xef\xbb\xbf"
+
 /* The offset of the first character that is malformed, or `size` if none is. */
 size_t vir_utf8_valid_prefix(const uint8_t *bytes, size_t size);
 

@@ -13,6 +13,10 @@ static bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c 
 static bool is_hex_digit(char c) { return is_digit(c) || (c >= 'a' && c <= 'f') || (c >= 'A' && c <= 'F'); }
 static bool ends_line(char c) { return c == '\n' || c == '\r'; }
 
+static bool is_byte_order_mark(const char *at) {
+  return *at == *VIR_UTF8_MARK && strncmp(at, VIR_UTF8_MARK, strlen(VIR_UTF8_MARK)) == 0;
+}
+
 static vir_loc loc_of(const vir_lexer *lexer, const char *at) { return vir_loc_at((size_t)(at - lexer->source->text)); }
 
 static const char *skip_word(const char *at) {
@@ -76,6 +80,8 @@ static vir_token skip_space(const vir_lexer *lexer, const char *from) {
       token.start++;
     else if (token.start[0] == '/' && token.start[1] == '/')
       token.start += strcspn(token.start, "\r\n");
+    else if (is_byte_order_mark(token.start)) /* Of a later file, where `cat` has joined several. */
+      token.start += strlen(VIR_UTF8_MARK);
     else
       break;
   }

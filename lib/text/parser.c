@@ -92,7 +92,7 @@ static bool at_operand(const parser *p) {
 /* Spaces tell the suffix in "5:u64" from the result type in "shared 5 : u64[]". */
 static bool at_type_suffix(const parser *p) {
   const vir_token *colon = &p->lexer->token;
-  return vir_next_is(p->lexer, ":") && !colon->follows_space && colon->start[1] != ' ';
+  return vir_next_is(p->lexer, ":") && !colon->follows_space && !strchr(" \t\r\n", colon->start[1]);
 }
 
 static void parse_operand(parser *p, operand_list *operands) {

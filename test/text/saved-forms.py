@@ -27,6 +27,13 @@ for data in variants(TEXT):
 for data in variants(TEXT.replace("load", "lode")):
     assert "<stdin>:4:8: error: unknown op" in read(data)[2], data
 
+FORMAT = "type Q = format(2 values) { // ±1\n  q = i4 (2)\n  value = q\n}\n"
+USER = "kernel @u(%w: in Q[]) {\n  %s = shared 5: u64[]\n  %t = shared 5:\nu64[]\n}\n"
+clean = read((FORMAT + USER).encode())
+assert clean[0] == 0
+for first, second in zip(variants(FORMAT), variants(USER), strict=True):
+    assert read(first + b"\n" + second) == clean, (first, second)
+
 for data, message in [
     (TEXT.encode("utf-16"), "UTF-16"),
     (b"\xfe\xff" + TEXT.encode("utf-16-be"), "UTF-16"),
