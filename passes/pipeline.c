@@ -9,8 +9,8 @@
 
 /* How every target starts: no call or shape is left. */
 #define LOWER_CALLS_AND_SHAPES                                                                                         \
-  &vir_pass_infer_shapes, &vir_pass_check_dot, &vir_pass_inline, LOWER_MODELS, &vir_pass_lower_matmul,                 \
-      &vir_pass_one_lane, &vir_pass_lower_shapes
+  &vir_pass_infer_shapes, &vir_pass_check_dot, &vir_pass_inline, &vir_pass_check_runnable, LOWER_MODELS,               \
+      &vir_pass_lower_matmul, &vir_pass_one_lane, &vir_pass_lower_shapes
 
 /* Nor, after this, an early return, a quant type, or a dot product that the target lacks. */
 #define LOWER_SOURCE &vir_pass_check_coop, &vir_pass_converge, &vir_pass_lower_quant, &vir_pass_lower_dot

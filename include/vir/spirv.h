@@ -48,7 +48,7 @@ typedef struct vir_spirv_field {
 
 /* What a kernel and a program have in common. */
 typedef struct vir_spirv_signature {
-  const char *name; /* A kernel's is also that of its entry point. */
+  const char *name;
   const vir_param_info *parameters;
   size_t parameter_count;
   /* A grid that the caller leaves out has at least `min_lanes` lanes, and one for each element of each parameter for
@@ -60,6 +60,7 @@ typedef struct vir_spirv_signature {
 /* Only the bindings and fields that the code uses are listed. */
 typedef struct vir_spirv_kernel {
   vir_spirv_signature signature;
+  const char *entry_point;   /* For Vulkan it is the kernel's name, with rare exceptions: see docs/spirv.md. */
   uint32_t local_size[3];    /* The invocations of a workgroup, as the entry point declares them. */
   uint32_t workgroup[3];     /* The lanes of the grid that a workgroup covers. */
   uint32_t fused;            /* The workgroups along x that one of Vulkan does. It is 1 unless the target has "fuse". */
@@ -130,7 +131,7 @@ typedef struct vir_spirv {
  * *out, and may free the module. Otherwise *out is NULL. */
 VIR_API vir_status vir_emit_spirv(vir_spirv **out, const vir_module *module, const vir_target *target);
 
-/* Writes all but the words as JSON. */
+/* Writes all but the words as JSON. If memory runs out, a part of it may have been written. */
 VIR_API vir_status vir_spirv_print_reflection(const vir_spirv *spirv, vir_writer write, void *data);
 
 VIR_API void vir_spirv_free(vir_spirv *spirv); /* Accepts NULL. */

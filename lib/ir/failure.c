@@ -9,6 +9,12 @@ void vir_fail_missing_pass(const vir_func *func, const vir_value *inst, const ch
               vir_ops[inst->op].name, pass);
 }
 
+void vir_fail_task_on_gpu(const vir_func *task) {
+  vir_fail_at(&task->module->source, task->loc, VIR_ERROR_TARGET,
+              "'%s' is a task, which only a CPU runs\nnote: emit SPIR-V from the kernel that it was made of",
+              task->name);
+}
+
 static void refuse_foreign(const vir_value *inst, void *data) {
   const vir_func *func = data;
   if (inst->op == VIR_OP_FOREIGN)

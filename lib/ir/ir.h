@@ -300,6 +300,7 @@ _Noreturn void vir_fail_missing_pass(const vir_func *func, const vir_value *inst
 
 /* Refuses a module that holds a `foreign` op. */
 void vir_refuse_foreign(const vir_module *module);
+_Noreturn void vir_fail_task_on_gpu(const vir_func *task);
 
 /* What every device says of a trap, before and after its address. That stands in place of "{}", if the text has it. */
 typedef struct vir_trap_words {

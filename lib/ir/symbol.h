@@ -11,4 +11,7 @@ const char *vir_scratch_symbol(const vir_func *task);
 /* The entry point of a kernel for OpenCL. */
 const char *vir_kernel_symbol(const vir_func *kernel);
 
+/* That for Vulkan: its name, where a string of SPIR-V can hold that and it is no other kernel's symbol. */
+const char *vir_entry_point(const vir_func *kernel);
+
 #endif

@@ -164,6 +164,7 @@ static void print_field(printer *p, const vir_spirv_field *field) {
 
 static void print_kernel(printer *p, const vir_spirv_kernel *kernel) {
   print_signature(p, &kernel->signature);
+  string(p, "entry_point", kernel->entry_point);
   extent(p, "local_size", kernel->local_size);
   extent(p, "workgroup", kernel->workgroup);
   number(p, "fused", kernel->fused);

@@ -2,6 +2,7 @@
 #include "ir/coop.h"
 #include "ir/dot.h"
 #include "ir/float-modes.h"
+#include "ir/symbol.h"
 #include "spirv/emitter.h"
 
 #include <string.h>
@@ -286,12 +287,13 @@ static void set_float_modes(spv_emitter *e, spv_id function, uint32_t bits, vir_
 static void declare_entry_point(spv_emitter *e, spv_id function) {
   spv_binary *m = e->m;
   const uint32_t *size = e->func->workgroup;
-  if (strlen(e->func->name) > SPV_LONGEST_STRING)
+  const char *name = vir_entry_point(e->func);
+  if (strlen(name) > SPV_LONGEST_STRING)
     vir_fail_at(&e->func->module->source, e->func->loc, VIR_ERROR_TARGET,
                 "this kernel's name is longer than the %d bytes that SPIR-V allows", SPV_LONGEST_STRING);
   vir_spv_name(m, function, e->func->name);
   vir_spv_put_text(m, &m->sections[SPV_ENTRY_POINTS], SpvOpEntryPoint, SPV_WORDS(SpvExecutionModelGLCompute, function),
-                   e->func->name, spv_words_of(e->interface));
+                   name, spv_words_of(e->interface));
   vir_spv_put(m, &m->sections[SPV_EXECUTION_MODES], SpvOpExecutionMode,
               SPV_WORDS(function, SpvExecutionModeLocalSize, size[0], size[1], size[2]));
   set_float_modes(e, function, 16, VIR_CAP_DENORM16);

@@ -1,5 +1,7 @@
 #include "spirv/reflection.h"
 
+#include "ir/symbol.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -112,9 +114,7 @@ static vir_spirv_program reflect_program(const reflector *r, const vir_func *fun
 
 static void check_kernel(const vir_func *func, const vir_target *target) {
   if (func->kind == VIR_TASK)
-    vir_fail_at(&func->module->source, func->loc, VIR_ERROR_TARGET,
-                "'%s' is a task, which only a CPU runs\nnote: emit SPIR-V from the kernel that it was made of",
-                func->name);
+    vir_fail_task_on_gpu(func);
   if (!vir_fits_workgroup(target, func->workgroup))
     vir_fail_at(&func->module->source, func->loc, VIR_ERROR_TARGET,
                 "the workgroup of '%s' is too large for target '%s'\n"
@@ -131,12 +131,13 @@ static void add_trap(const vir_value *inst, void *data) {
            (vir_spirv_trap){r->kernels.count, copy_text(r->arena, inst->text), place.line, place.column, place.offset});
 }
 
-static void add_kernel(reflector *r, const vir_func *func, vir_spirv_kernel kernel) {
+static void add_kernel(reflector *r, const vir_func *func, vir_spirv_kernel kernel, const vir_target *target) {
   vir_arena *scratch = &func->module->context->scratch;
   size_t *index = VIR_NEW(scratch, size_t, 1);
   *index = r->kernels.count;
   *vir_map_slot(scratch, &r->kernel_indices, func->name, strlen(func->name)) = index;
   kernel.signature = signature_of(r->arena, func);
+  kernel.entry_point = copy_text(r->arena, target->vulkan_minor ? vir_entry_point(func) : vir_kernel_symbol(func));
   for (int axis = 0; axis < 3; axis++) {
     kernel.local_size[axis] = func->workgroup[axis];
     kernel.workgroup[axis] = vir_nominal_size(func, axis);
@@ -157,7 +158,7 @@ void vir_reflect(vir_spirv *spirv, const vir_module *module, const vir_func *onl
       VIR_PUSH(r.arena, r.programs, reflect_program(&r, func));
     } else if (func->kind != VIR_FUNC) {
       check_kernel(func, target);
-      add_kernel(&r, func, emit(func, data));
+      add_kernel(&r, func, emit(func, data), target);
     }
   }
   *spirv = (vir_spirv){.kernels = r.kernels.items,

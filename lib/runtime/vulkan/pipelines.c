@@ -44,7 +44,7 @@ static void make_pipeline(const vir_gpu *gpu, vir_vk_pipeline *p) {
       VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO, .requiredSubgroupSize = 32};
   VkPipelineShaderStageCreateInfo stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                                            .stage = VK_SHADER_STAGE_COMPUTE_BIT, .module = p->shader,
-                                           .pName = p->kernel->signature.name};
+                                           .pName = p->kernel->entry_point};
   if (p->kernel->needs_full_subgroups) {
     stage.pNext = &subgroups;
     stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
