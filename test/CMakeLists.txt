@@ -1,6 +1,6 @@
 # The C files of each folder are one program, vir-test-FOLDER, which that folder's lit tests run.
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.c)
-list(FILTER sources EXCLUDE REGEX "^opencl/")
+list(FILTER sources EXCLUDE REGEX "^(fuzz|memory|opencl)/")
 if(NOT TARGET vir-llvm)
   list(FILTER sources EXCLUDE REGEX "^(cpu|llvm|threads)/")
 endif()
@@ -23,6 +23,9 @@ set_target_properties(vir-planted PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CU
 target_include_directories(vir-planted PRIVATE ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR})
 target_link_libraries(vir-planted PRIVATE vir $<TARGET_NAME_IF_EXISTS:vir-llvm> m)
 add_dependencies(vir-planted vir-test-random)
+
+add_subdirectory(fuzz)
+add_subdirectory(memory)
 
 # vir-test-opencl is vir-run with an OpenCL device in place of the CPU's. It must not link LLVM.
 find_package(OpenCL)

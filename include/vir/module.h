@@ -28,7 +28,7 @@ typedef struct vir_read_options {
 VIR_API vir_status vir_module_read(vir_module **out, vir_context *context, const void *bytes, size_t size,
                                    const vir_read_options *options);
 
-/* Writes text that reads back to the same module. */
+/* Writes text that reads back to the same module. If memory runs out, a part of it may have been written. */
 VIR_API vir_status vir_module_print(const vir_module *module, vir_writer write, void *data);
 
 VIR_API vir_status vir_module_verify(const vir_module *module);

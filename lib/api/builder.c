@@ -124,8 +124,10 @@ static void create(call *c) { vir_module_new(&c->w->module, c->b->context, c->na
 
 vir_builder *vir_builder_create(vir_context *context, const char *name) {
   vir_workshop *w = context ? malloc(sizeof *w) : NULL;
-  if (!w)
+  if (!w) {
+    vir_refuse_memory(context);
     return NULL;
+  }
   *w = (vir_workshop){.b.context = context};
   perform(&w->b, create, (call){.name = name});
   return &w->b;

@@ -1,0 +1,17 @@
+# Each reader has a fuzzer, vir-fuzz-READER, which `utils/fuzz readers` runs. Other builds only compile their sources.
+add_library(vir-fuzz STATIC exercise.c interpret.c)
+target_include_directories(vir-fuzz PUBLIC ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR})
+target_link_libraries(vir-fuzz PUBLIC vir-tool)
+add_custom_target(fuzzers)
+foreach(reader npy spirv text wire)
+  if(VIR_FUZZ)
+    add_executable(vir-fuzz-${reader} ${reader}.c)
+    target_link_options(vir-fuzz-${reader} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(vir-fuzz-${reader} OBJECT ${reader}.c)
+  endif()
+  target_link_libraries(vir-fuzz-${reader} PRIVATE vir-fuzz)
+  add_dependencies(fuzzers vir-fuzz-${reader})
+endforeach()
+target_sources(vir-fuzz-text PRIVATE tokens.c)
+add_dependencies(fuzzers vir-opt) # It makes seeds.

@@ -1,0 +1,15 @@
+# vir-test-memory has the usual arenas. In vir-test-memory-sites, whatever is taken from an arena can fail.
+add_executable(vir-test-memory)
+add_executable(vir-test-memory-sites ${PROJECT_SOURCE_DIR}/lib/support/arena.c)
+target_compile_definitions(vir-test-memory-sites PRIVATE VIR_SEPARATE_ALLOCATIONS)
+
+set(wrapped aligned_alloc calloc free malloc mmap munmap posix_memalign pthread_create strdup tsearch)
+list(TRANSFORM wrapped PREPEND LINKER:--wrap=)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+foreach(program vir-test-memory vir-test-memory-sites)
+  target_sources(${program} PRIVATE ${sources})
+  set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/bin)
+  target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+  target_link_libraries(${program} PRIVATE vir $<TARGET_NAME_IF_EXISTS:vir-llvm> m pthread)
+  target_link_options(${program} PRIVATE ${wrapped})
+endforeach()
