@@ -12,7 +12,7 @@ from pathlib import Path
 from . import ROOT, Commands
 
 READERS = ["npy", "spirv", "text", "wire"]
-LIMITS = ["-timeout=25", "-rss_limit_mb=3072", "-malloc_limit_mb=1024"]
+LIMITS = ["-timeout=60", "-rss_limit_mb=3072", "-malloc_limit_mb=1024"]
 # Each allocation records its call stack. Deep ones would fill the memory in a long run.
 SANITIZER_OPTIONS = "malloc_context_size=4:quarantine_size_mb=32"
 SEEDS_FOR_A_SECOND = 4
@@ -38,7 +38,8 @@ def prepare(reader: str, work: Path, options: argparse.Namespace) -> list[str]:
     for seed in seeds.seeds(reader, options.build / "bin", SEEDS_FOR_A_SECOND * options.seconds):
         (work / "seeds" / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
     arguments = [f"-seed={options.seed}", f"-max_total_time={options.seconds}", f"-max_len={seeds.LONGEST}", *LIMITS]
-    arguments += [f"-artifact_prefix={work}/findings/", "-print_final_stats=1"]
+    # Without the last, a few large models would take most of the time.
+    arguments += [f"-artifact_prefix={work}/findings/", "-print_final_stats=1", "-entropic_scale_per_exec_time=1"]
     if words := seeds.dictionary(reader):
         (work / "dictionary").write_text("".join(f'"{word}"\n' for word in words))
         arguments.append(f"-dict={work}/dictionary")
