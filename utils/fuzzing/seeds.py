@@ -80,6 +80,6 @@ def dictionary(reader: str) -> list[str]:
     if reader != "text":
         return []
     ops = re.findall(r"(?m)^VIR_\w*OP\(\w+, +(\w+)", (ROOT / "lib/ir/ops.def").read_text())
-    words = re.findall(r"(?<![%@\w.])[a-z][\w.]{1,30}", b"\n".join(texts()).decode())
+    words = re.findall(r"(?a)(?<![%@\w.])[a-z][\w.]{1,30}", b"\n".join(texts()).decode())
     edges = [str(2**bits + step) for bits in (8, 16, 31, 32, 63, 64) for step in (-1, 0)]
     return sorted({*ops, *words, *edges})
