@@ -8,14 +8,6 @@ static uint64_t combined(const vir_frame *f, const vir_value *inst, uint64_t a, 
   return vir_eval_lane(inst->combine, inst->type, inst->type, (uint64_t[]){a, b}, f->machine->entry->float_mode);
 }
 
-static uint64_t lanewise(const vir_frame *f, const vir_value *inst, uint32_t lane, uint32_t index) {
-  uint64_t args[3];
-  for (uint32_t i = 0; i < inst->args.count; i++)
-    args[i] = vir_element(f, vir_arg(inst, i), lane, index);
-  const vir_type *from = vir_arg(inst, inst->args.count - 1)->type;
-  return vir_eval_lane(inst->op, from, inst->type, args, f->machine->entry->float_mode);
-}
-
 static uint64_t element_or_zero(const vir_frame *f, const vir_value *vector, uint32_t lane, uint64_t index) {
   return index < vector->type->lanes ? vir_element(f, vector, lane, (uint32_t)index) : 0;
 }
@@ -62,11 +54,31 @@ static uint64_t evaluate(const vir_frame *f, const vir_value *inst, uint32_t lan
   case VIR_OP_GROUP_ID: return m->group[inst->imm];
   case VIR_OP_GRID_SIZE: return m->grid[inst->imm];
   case VIR_OP_SPAN_END: return m->span_end;
-  default: return vir_is_dot(inst->op) ? vir_eval_dot(f, inst, lane) : lanewise(f, inst, lane, index);
+  default: return vir_eval_dot(f, inst, lane);
+  }
+}
+
+static void run_lanewise(const vir_frame *f, const vir_value *inst, vir_lanes active) {
+  uint32_t last = inst->args.count - 1;
+  const vir_type *from = vir_arg(inst, last)->type;
+  unsigned float_mode = f->machine->entry->float_mode;
+  vir_words result = vir_words_of(f, inst);
+  vir_words a = vir_words_of(f, vir_arg(inst, 0));
+  vir_words b = vir_words_of(f, vir_arg(inst, VIR_MIN(1, last)));
+  vir_words c = vir_words_of(f, vir_arg(inst, last));
+  VIR_EACH_LANE(lane, active) {
+    for (uint32_t i = 0; i < inst->type->lanes; i++) {
+      uint64_t args[] = {*vir_word_at(a, lane, i), *vir_word_at(b, lane, i), *vir_word_at(c, lane, i)};
+      *vir_word_at(result, lane, i) = vir_eval_lane(inst->op, from, inst->type, args, float_mode);
+    }
   }
 }
 
 void vir_run_pure_op(const vir_frame *f, const vir_value *inst, vir_lanes active) {
+  if (vir_op_is(inst->op, VIR_LANEWISE)) {
+    run_lanewise(f, inst, active);
+    return;
+  }
   VIR_EACH_LANE(lane, active) {
     uint64_t *result = vir_elements(f, inst, lane);
     for (uint32_t i = 0; i < inst->type->lanes; i++)

@@ -24,9 +24,12 @@ static void copy_value(const vir_frame *to_frame, const vir_value *to, const vir
     vir_set_buffer(to_frame, to, vir_buffer(f, from));
     return;
   }
+  vir_words target = vir_words_of(to_frame, to);
+  vir_words source = vir_words_of(f, from);
+  uint32_t parts = vir_part_count(to->type);
   VIR_EACH_LANE(lane, active)
-    for (uint32_t i = 0; i < vir_part_count(to->type); i++)
-      vir_elements(to_frame, to, lane)[i] = vir_element(f, from, lane, i);
+    for (uint32_t i = 0; i < parts; i++)
+      *vir_word_at(target, lane, i) = *vir_word_at(source, lane, i);
 }
 
 static void copy(const vir_frame *to_frame, vir_values to, const vir_frame *f, vir_values from, vir_lanes active) {

@@ -42,15 +42,31 @@ typedef struct vir_frame {
   uint16_t *lane_sets; /* Room for a set of lanes at each depth of regions. */
 } vir_frame;
 
-/* The elements that a value has in a lane. A scalar has one, and a shaped value one for each part. */
-static inline uint64_t *vir_elements(const vir_frame *f, const vir_value *value, uint32_t lane) {
+/* Where the elements of a value lie. A scalar has one in a lane, and a shaped value one for each part. */
+typedef struct vir_words {
+  uint64_t *words;
+  size_t lane_step, index_step; /* A scalar stands for a vector of its copies. */
+} vir_words;
+
+/* That of a constant is only for reading. */
+static inline vir_words vir_words_of(const vir_frame *f, const vir_value *value) {
+  if (vir_is_const(value))
+    return (vir_words){(uint64_t *)&value->imm, 0, 0};
   const vir_slot *slot = &f->layout->slots[value->id];
-  return f->words + (size_t)slot->row * f->machine->width + (slot->per_lane ? lane * vir_part_count(value->type) : 0);
+  uint32_t parts = vir_part_count(value->type);
+  return (vir_words){f->words + (size_t)slot->row * f->machine->width, slot->per_lane ? parts : 0, parts > 1};
 }
 
-/* A scalar stands for a vector of its copies. */
+static inline uint64_t *vir_word_at(vir_words place, uint32_t lane, uint32_t index) {
+  return place.words + lane * place.lane_step + index * place.index_step;
+}
+
+static inline uint64_t *vir_elements(const vir_frame *f, const vir_value *value, uint32_t lane) {
+  return vir_word_at(vir_words_of(f, value), lane, 0);
+}
+
 static inline uint64_t vir_element(const vir_frame *f, const vir_value *value, uint32_t lane, uint32_t index) {
-  return vir_is_const(value) ? value->imm : vir_elements(f, value, lane)[vir_part_count(value->type) > 1 ? index : 0];
+  return *vir_word_at(vir_words_of(f, value), lane, index);
 }
 
 static inline uint64_t vir_scalar(const vir_frame *f, const vir_value *value, uint32_t lane) {
