@@ -1,9 +1,9 @@
 #include "abi/arguments.h"
 
+#include "abi/overlap.h"
 #include "ir/scales.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* One argument, and the place of its errors. */
@@ -123,56 +123,21 @@ void vir_check_arguments(const vir_source *source, const vir_func *func, const v
     check_scales(source, func, arguments, launch);
 }
 
-/* The bytes of one argument. */
-typedef struct extent {
-  uintptr_t begin, end;
-  const vir_param *param;
-} extent;
-
-static int by_beginning(const void *a, const void *b) {
-  uintptr_t x = ((const extent *)a)->begin;
-  uintptr_t y = ((const extent *)b)->begin;
-  return (x > y) - (x < y);
-}
-
-static bool is_written(const extent *e) { return e->param->info.role >= VIR_ROLE_OUT; }
-
-/* For a few arguments, this is far quicker than sorting them. */
-static bool are_all_apart(const vir_argument *arguments, size_t count) {
-  for (size_t i = 1; i < count; i++) {
-    for (size_t j = 0; j < i; j++) {
-      uintptr_t distance = (uintptr_t)arguments[i].data - (uintptr_t)arguments[j].data;
-      if (distance < arguments[j].size || -distance < arguments[i].size)
-        return false;
-    }
-  }
-  return true;
-}
-
 void vir_check_overlap(const vir_source *source, const vir_func *func, const vir_argument *arguments) {
-  enum { FEW = 16 };
-  if (func->params.count <= FEW && are_all_apart(arguments, func->params.count))
-    return;
-  extent *extents = VIR_NEW_UNSET(&source->context->scratch, extent, func->params.count);
+  const vir_param *params = func->params.items;
+  vir_extent few[VIR_FEW_EXTENTS];
+  vir_extent *extents = few;
+  if (func->params.count > VIR_COUNT(few))
+    extents = VIR_NEW_UNSET(&source->context->scratch, vir_extent, func->params.count);
   size_t count = 0;
-  for (size_t i = 0; i < func->params.count; i++) {
-    uintptr_t begin = (uintptr_t)arguments[i].data;
+  for (uint32_t i = 0; i < func->params.count; i++)
     if (arguments[i].size)
-      extents[count++] = (extent){begin, begin + arguments[i].size, &func->params.items[i]};
-  }
-  qsort(extents, count, sizeof *extents, by_beginning);
-
-  /* A written extent that overlaps none before it ends after them all, so one comparison finds either kind of clash. */
-  const extent *furthest = extents;
-  for (size_t i = 1; i < count; i++) {
-    const extent *next = &extents[i];
-    if (next->begin < furthest->end && (is_written(next) || is_written(furthest)))
-      vir_fail_at(source, next->param->loc, VIR_ERROR_INPUT,
-                  "arguments '%s' and '%s' of '%s' overlap, and one of them is written", furthest->param->info.name,
-                  next->param->info.name, func->name);
-    if (next->end > furthest->end)
-      furthest = next;
-  }
+      extents[count++] = vir_extent_of(arguments[i].data, arguments[i].size, i, params[i].info.role >= VIR_ROLE_OUT);
+  vir_clash clash = vir_find_clash(extents, count);
+  if (clash.lower)
+    vir_fail_at(source, params[clash.upper->param].loc, VIR_ERROR_INPUT,
+                "arguments '%s' and '%s' of '%s' overlap, and one of them is written",
+                params[clash.lower->param].info.name, params[clash.upper->param].info.name, func->name);
 }
 
 static void note_padded(const vir_value *inst, void *data) {

@@ -3,12 +3,16 @@
 
 #include "abi/arguments.h"
 #include "aot/host.h"
+#include "ir/scales.h"
 #include "support/blake3.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 _Static_assert(VIR_AOT_MAX_SIZE == VIR_MAX_BUFFER_SIZE && VIR_AOT_MAX_LANES == VIR_MAX_GRID_LANES, "the limits agree");
+_Static_assert(VIR_AOT_PER_TENSOR == VIR_SHARING_TENSOR && VIR_AOT_PER_CHANNEL == VIR_SHARING_CHANNEL &&
+                   VIR_AOT_PER_GROUP == VIR_SHARING_GROUP,
+               "the kinds of sharing agree");
 
 static const char call_text[] =
 #include "aot-call.inc"
@@ -166,12 +170,44 @@ static void print_params(writer *w, const vir_func *func, size_t index) {
   for (size_t i = 0; i < func->params.count; i++) {
     const vir_param *param = &func->params.items[i];
     vir_argument_rule rule = vir_argument_rule_of(&param->info);
-    print(w, "    {%s, %" PRIu64 ", %" PRIu64 ", %" PRIu64 ", %" PRIu64 "U, %u, %s, %s, %s},\n",
-          quoted(w, vir_format(w->arena, "argument '%s' of '%s'", param->info.name, func->name)), rule.least, rule.most,
-          rule.alignment, param->info.type->bits, vir_elements_per_word(param->info.type),
+    print(w, "    {%s, %u, %" PRIu64 ", %" PRIu64 ", %" PRIu64 ", %" PRIu64 "U, %u, %s, %s, %s},\n",
+          quoted(w, vir_format(w->arena, "argument '%s' of '%s'", param->info.name, func->name)), param->info.count,
+          rule.least, rule.most, rule.alignment, param->info.type->bits, vir_elements_per_word(param->info.type),
           truth(param->info.role >= VIR_ROLE_OUT), truth(vir_sizes_grid(param)), truth(is_padded[i]));
   }
-  print(w, "    {NULL, 0, 0, 0, 0, 0, false, false, false}};\n");
+  print(w, "    {NULL, 0, 0, 0, 0, 0, 0, false, false, false}};\n");
+}
+
+/* `buffers` has each buffer's parameter, by its name. */
+static void print_companions_of(writer *w, const vir_func *func, const vir_map *buffers, const vir_param *codes) {
+  const vir_type *type = codes->info.type;
+  const vir_param *params = func->params.items;
+  const vir_param *found[VIR_COMPANION_COUNT];
+  for (vir_companion which = 0; which < VIR_COMPANION_COUNT; which++) {
+    const char *name = vir_companion_name(w->arena, codes->info.name, which);
+    vir_sharing sharing = vir_sharing_of(type, which);
+    found[which] = vir_map_get(buffers, name, strlen(name));
+    if (!found[which] || sharing.kind == VIR_SHARING_NONE)
+      continue;
+    bool is_like_scales = type->scale.kind == sharing.kind && type->scale.parameter == sharing.parameter;
+    const vir_param *peer = is_like_scales && found[VIR_SCALES] ? found[VIR_SCALES] : found[which];
+    print(w, "    {%td, %td, %d, %u, %td},\n", found[which] - params, codes - params, (int)sharing.kind,
+          sharing.parameter, peer - params);
+  }
+}
+
+static void print_companions(writer *w, const vir_func *func, size_t index) {
+  vir_map buffers = {0};
+  for (size_t i = 0; i < func->params.count; i++) {
+    vir_param *param = &func->params.items[i];
+    if (param->info.role != VIR_ROLE_SCALAR)
+      *vir_map_slot(w->arena, &buffers, param->info.name, strlen(param->info.name)) = param;
+  }
+  print(w, "static const vir_aot_companion vir_aot_companions%zu_%s[] = {\n", index, w->prefix);
+  for (size_t i = 0; i < func->params.count; i++)
+    if (func->params.items[i].info.type->kind == VIR_TYPE_QUANTIZED)
+      print_companions_of(w, func, &buffers, &func->params.items[i]);
+  print(w, "    {0, 0, 0, 0, 0}};\n");
 }
 
 typedef struct trap_list {
@@ -189,9 +225,10 @@ static void print_trap(const vir_value *inst, void *data) {
 }
 
 static void print_func(writer *w, const vir_func *func, size_t index) {
-  print(w, "    {%s, vir_aot_params%zu_%s, %zu, vir_aot_traps%zu_%s, %s, %s, %s,\n",
-        quoted(w, vir_format(w->arena, "the grid of '%s'", func->name)), index, w->prefix, func->params.count, index,
-        w->prefix, truth(func->kind == VIR_PROGRAM), truth(func->serial), truth(func->has_long_spans));
+  print(w, "    {%s, vir_aot_params%zu_%s, %zu,\n", quoted(w, vir_format(w->arena, "the grid of '%s'", func->name)),
+        index, w->prefix, func->params.count);
+  print(w, "     vir_aot_companions%zu_%s, vir_aot_traps%zu_%s, %s, %s, %s,\n", index, w->prefix, index, w->prefix,
+        truth(func->kind == VIR_PROGRAM), truth(func->serial), truth(func->has_long_spans));
   print(w, "     {%u, %u, %u}, {%u, %u, %u}, %u, %u, %u},\n", vir_nominal_size(func, 0), vir_nominal_size(func, 1),
         vir_nominal_size(func, 2), func->max_grid[0], func->max_grid[1], func->max_grid[2], func->fused, func->grain,
         func->min_lanes);
@@ -210,6 +247,7 @@ static void print_tables(writer *w) {
     const vir_func *func = w->entries.items[i].func;
     print(w, "\n");
     print_params(w, func, i);
+    print_companions(w, func, i);
     print(w, "static const vir_aot_trap vir_aot_traps%zu_%s[] = {\n", i, w->prefix);
     vir_walk(func->body->region, print_trap, &(trap_list){w, func});
     print(w, "    {NULL, NULL}};\n");
@@ -237,8 +275,8 @@ static void print_definition(writer *w, size_t index, const char *symbol) {
     else
       print(w, "      {arg_%s, bytes_%s},\n", name, name);
   }
-  print(w,
-        "      {NULL, 0}};\n  return vir_aot_run(&vir_aot_needs_%s, vir_aot_funcs_%s, %s, %zu, arguments, call);\n}\n",
+  print(w, "      {NULL, 0}};\n  vir_extent extents[sizeof arguments / sizeof *arguments];\n");
+  print(w, "  return vir_aot_run(&vir_aot_needs_%s, vir_aot_funcs_%s, %s, %zu, arguments, extents, call);\n}\n",
         w->prefix, w->prefix, symbol, index);
 }
 

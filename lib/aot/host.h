@@ -1,113 +1,16 @@
-/* What stands in for libvir around code that is compiled ahead of time: it checks a call, and serves a program. It is C
+/* What stands in for libvir around code that is compiled ahead of time: it runs tasks, and serves a program. It is C
  * and C++, and needs no more than memset and memcpy where the caller gives it memory. */
 #ifndef VIR_AOT_HOST_H
 #define VIR_AOT_HOST_H
 
-#include "abi/spans.h"
-#include "aot/call.h"
+#include "aot/checks.h"
 #include "aot/cpu.h"
 
 #if __STDC_HOSTED__
 #include <stdlib.h>
 #endif
 
-#define VIR_AOT_MAX_SIZE UINT32_C(0x7fffffff)  /* Bytes of a buffer. */
-#define VIR_AOT_MAX_LANES UINT32_C(0x80000000) /* Of a grid along an axis, and elements of a buffer. */
-#define VIR_AOT_FAILED UINT32_MAX              /* What a program returns if its host has failed. */
-
-typedef struct vir_aot_argument {
-  const void *data;
-  size_t size;
-} vir_aot_argument;
-
-typedef struct vir_aot_param {
-  const char *title; /* "argument 'x' of 'saxpy'" */
-  uint32_t least, most, alignment;
-  uint64_t bits;     /* Of a word, */
-  uint32_t per_word; /* and the elements in it. */
-  bool is_written, sizes_grid, is_padded;
-} vir_aot_param;
-
-/* The words around the address. */
-typedef struct vir_aot_trap {
-  const char *before, *after;
-} vir_aot_trap;
-
-typedef struct vir_aot_func {
-  const char *title; /* "the grid of 'saxpy'" */
-  const vir_aot_param *params;
-  uint32_t param_count;
-  const vir_aot_trap *traps;
-  bool is_program, is_serial, has_long_spans;
-  uint32_t workgroup[3], max_grid[3], fused, grain, min_lanes;
-} vir_aot_func;
-
-/* It lies in front of its bytes. Blocks form a stack. */
-typedef struct vir_aot_block {
-  struct vir_aot_block *below;
-  void *memory;
-  uint32_t rank;
-} vir_aot_block;
-
-/* One call. A compiled program gets it in place of scratch memory, and knows only the two functions. */
-typedef struct vir_aot_host {
-  vir_aot_status (*launch)(struct vir_aot_host *host, uint32_t func, const vir_aot_argument *arguments,
-                           const uint32_t *grid);
-  vir_aot_status (*allocate)(struct vir_aot_host *host, uint32_t rank, uint32_t words, uint64_t bits,
-                             vir_aot_argument *out);
-  const vir_aot_func *funcs;
-  const vir_compiled_task *code;
-  vir_aot_call *call;
-  uint32_t lanes; /* That an inferred grid covers. */
-  vir_aot_block *top;
-  vir_aot_status status;
-  size_t said; /* The length of the message. */
-} vir_aot_host;
-
-/* Messages */
-
-static inline void vir_aot_say(vir_aot_host *host, const char *text) {
-  while (*text && host->said + 1 < sizeof host->call->message)
-    host->call->message[host->said++] = *text++;
-  host->call->message[host->said] = 0;
-}
-
-static inline void vir_aot_say_number(vir_aot_host *host, uint64_t number) {
-  char digits[sizeof "18446744073709551615"];
-  char *first = digits + sizeof digits - 1;
-  *first = 0;
-  do
-    *--first = (char)('0' + number % 10);
-  while (number /= 10);
-  vir_aot_say(host, first);
-}
-
-/* Says the subject, and then `text` with `a` and `b` in place of each '#'. */
-static inline vir_aot_status vir_aot_fail(vir_aot_host *host, vir_aot_status status, const char *subject,
-                                          const char *text, uint64_t a, uint64_t b) {
-  vir_aot_say(host, subject);
-  for (; *text; text++) {
-    char one[] = {*text, 0};
-    if (*text == '#') {
-      vir_aot_say_number(host, a);
-      a = b;
-    } else {
-      vir_aot_say(host, one);
-    }
-  }
-  return host->status = status;
-}
-
-static inline vir_aot_status vir_aot_refuse(vir_aot_host *host, const char *subject, const char *text, uint64_t a,
-                                            uint64_t b) {
-  return vir_aot_fail(host, VIR_AOT_ERROR_INPUT, subject, text, a, b);
-}
-
-static inline vir_aot_status vir_aot_trapped(vir_aot_host *host, const vir_aot_trap *trap, uint32_t address) {
-  vir_aot_fail(host, VIR_AOT_ERROR_TRAP, trap->before, "#", address, 0);
-  vir_aot_say(host, trap->after);
-  return host->status;
-}
+#define VIR_AOT_FAILED UINT32_MAX /* What a program returns if its host has failed. */
 
 /* Memory */
 
@@ -161,54 +64,15 @@ static inline vir_aot_status vir_aot_allocate(vir_aot_host *host, uint32_t rank,
   return host->status;
 }
 
-/* Checks */
-
-static inline vir_aot_status vir_aot_check(vir_aot_host *host, const vir_aot_func *func,
-                                           const vir_aot_argument *arguments) {
-  for (uint32_t i = 0; i < func->param_count; i++) {
-    const vir_aot_param *param = &func->params[i];
-    size_t size = arguments[i].size;
-    if (size < param->least)
-      return vir_aot_refuse(host, param->title, " has # bytes, but needs #", size, param->least);
-    if (size > param->most)
-      return vir_aot_refuse(host, param->title, " has # bytes, but may have only #", size, param->most);
-    if (size && !arguments[i].data)
-      return vir_aot_refuse(host, param->title, " is NULL, but is said to have # bytes", size, 0);
-    if (size && (uintptr_t)arguments[i].data % param->alignment)
-      return vir_aot_refuse(host, param->title, " must be aligned to # bytes", param->alignment, 0);
-  }
-  return VIR_AOT_OK;
-}
-
-static inline bool vir_aot_starts_in(vir_aot_argument inner, vir_aot_argument outer) {
-  return inner.size && (uintptr_t)inner.data - (uintptr_t)outer.data < outer.size;
-}
-
-static inline vir_aot_status vir_aot_check_overlap(vir_aot_host *host, const vir_aot_func *func,
-                                                   const vir_aot_argument *arguments) {
-  for (uint32_t i = 0; i < func->param_count; i++) {
-    for (uint32_t j = 0; func->params[i].is_written && j < func->param_count; j++) {
-      if (i != j && (vir_aot_starts_in(arguments[i], arguments[j]) || vir_aot_starts_in(arguments[j], arguments[i]))) {
-        vir_aot_refuse(host, func->params[i].title, " is written, and overlaps ", 0, 0);
-        vir_aot_say(host, func->params[j].title);
-        return host->status;
-      }
-    }
-  }
-  return VIR_AOT_OK;
-}
-
 /* Launches */
 
 static inline uint32_t vir_aot_lanes(const vir_aot_func *func, const vir_aot_argument *arguments) {
-  uint64_t lanes = func->min_lanes;
+  uint32_t lanes = func->min_lanes;
   for (uint32_t i = 0; i < func->param_count; i++) {
-    const vir_aot_param *param = &func->params[i];
-    uint64_t length = param->sizes_grid && param->bits ? arguments[i].size * 8 / param->bits * param->per_word : 0;
-    length = length < VIR_AOT_MAX_LANES ? length : VIR_AOT_MAX_LANES;
+    uint32_t length = func->params[i].sizes_grid ? vir_aot_length(&func->params[i], arguments[i].size) : 0;
     lanes = length > lanes ? length : lanes;
   }
-  return (uint32_t)lanes;
+  return lanes;
 }
 
 static inline void vir_aot_default_grid(uint32_t grid[3], const vir_aot_host *host, const vir_aot_func *func) {
@@ -319,8 +183,10 @@ static inline size_t vir_aot_size(size_t count, size_t size) {
   return count > SIZE_MAX / size ? SIZE_MAX : count * size;
 }
 
+/* `extents` has room for one of each argument. */
 static inline vir_aot_status vir_aot_run(vir_aot_needs *needs, const vir_aot_func *funcs, const vir_compiled_task *code,
-                                         uint32_t index, const vir_aot_argument *arguments, vir_aot_call *call) {
+                                         uint32_t index, const vir_aot_argument *arguments, vir_extent *extents,
+                                         vir_aot_call *call) {
   vir_aot_call usual;
   if (!call)
     call = (vir_aot_call *)__builtin_memset(&usual, 0, sizeof usual);
@@ -331,7 +197,7 @@ static inline vir_aot_status vir_aot_run(vir_aot_needs *needs, const vir_aot_fun
   if (lacking)
     return vir_aot_fail(&host, VIR_AOT_ERROR_TARGET, lacking,
                         " is an extension that this CPU lacks; compile for another target", 0, 0);
-  if (vir_aot_check(&host, func, arguments) || vir_aot_check_overlap(&host, func, arguments))
+  if (vir_aot_check(&host, func, arguments) || vir_aot_check_overlap(&host, func, arguments, extents))
     return host.status;
   host.lanes = vir_aot_lanes(func, arguments);
   return func->is_program ? vir_aot_run_program(&host, index, arguments)
