@@ -27,13 +27,19 @@ void vir_spirv_free(vir_spirv *spirv) {
   free(spirv);
 }
 
+/* Where a trap stands in the source, and its index in the list. */
+typedef struct trap_place {
+  vir_loc loc;
+  size_t trap;
+} trap_place;
+
 typedef struct reflector {
   vir_arena *arena;
-  vir_source source;      /* A copy of the module's, which remembers how far its lines are counted. */
   vir_map kernel_indices; /* By name. */
   VIR_LIST(vir_spirv_kernel) kernels;
   VIR_LIST(vir_spirv_program) programs;
   VIR_LIST(vir_spirv_trap) traps;
+  VIR_LIST(trap_place) trap_places;
 } reflector;
 
 static const char *copy_text(vir_arena *arena, const char *text) { return vir_copy_bytes(arena, text, strlen(text)); }
@@ -126,9 +132,27 @@ static void add_trap(const vir_value *inst, void *data) {
   reflector *r = data;
   if (inst->op != VIR_OP_REPORT)
     return;
-  vir_diagnostic place = vir_locate(&r->source, inst->loc);
-  VIR_PUSH(r->arena, r->traps,
-           (vir_spirv_trap){r->kernels.count, copy_text(r->arena, inst->text), place.line, place.column, place.offset});
+  VIR_PUSH(&r->arena->context->scratch, r->trap_places, (trap_place){inst->loc, r->traps.count});
+  VIR_PUSH(r->arena, r->traps, (vir_spirv_trap){.kernel = r->kernels.count, .text = copy_text(r->arena, inst->text)});
+}
+
+static int by_loc(const void *a, const void *b) {
+  vir_loc x = ((const trap_place *)a)->loc;
+  vir_loc y = ((const trap_place *)b)->loc;
+  return (x > y) - (x < y);
+}
+
+/* In the order of the source, so that its lines are counted once. Inlining leaves the traps in another. */
+static void locate_traps(const reflector *r, vir_source source) {
+  if (r->trap_places.count)
+    qsort(r->trap_places.items, r->trap_places.count, sizeof(trap_place), by_loc);
+  for (size_t i = 0; i < r->trap_places.count; i++) {
+    vir_diagnostic place = vir_locate(&source, r->trap_places.items[i].loc);
+    vir_spirv_trap *trap = &r->traps.items[r->trap_places.items[i].trap];
+    trap->line = place.line;
+    trap->column = place.column;
+    trap->offset = place.offset;
+  }
 }
 
 static void add_kernel(reflector *r, const vir_func *func, vir_spirv_kernel kernel, const vir_target *target) {
@@ -152,7 +176,7 @@ void vir_reflect(vir_spirv *spirv, const vir_module *module, const vir_func *onl
                  vir_kernel_emitter emit, void *data) {
   if (!only)
     vir_refuse_foreign(module);
-  reflector r = {.arena = vir_spirv_arena(spirv), .source = module->source};
+  reflector r = {.arena = vir_spirv_arena(spirv)};
   for (const vir_func *func = only ? only : module->first; func; func = only ? NULL : func->next) {
     if (func->kind == VIR_PROGRAM) {
       VIR_PUSH(r.arena, r.programs, reflect_program(&r, func));
@@ -161,6 +185,10 @@ void vir_reflect(vir_spirv *spirv, const vir_module *module, const vir_func *onl
       add_kernel(&r, func, emit(func, data), target);
     }
   }
+  vir_source source = module->source;
+  if (only) /* Otherwise each kernel of the module would count the lines before it. */
+    source.text = NULL;
+  locate_traps(&r, source);
   *spirv = (vir_spirv){.kernels = r.kernels.items,
                        .kernel_count = r.kernels.count,
                        .programs = r.programs.items,

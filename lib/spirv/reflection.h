@@ -15,8 +15,8 @@ vir_context *vir_spirv_context(const vir_spirv *spirv);
  * order of the text. */
 typedef vir_spirv_kernel (*vir_kernel_emitter)(const vir_func *kernel, void *data);
 
-/* Lists the module's kernels, programs and traps, and calls `emit` for each kernel. */
-/* If `only` is not NULL, it leaves out all but that kernel. */
+/* Lists the module's kernels, programs and traps, and calls `emit` for each kernel. If `only` is not NULL, it leaves
+ * out all but that kernel, and gives its traps an offset but no line. */
 void vir_reflect(vir_spirv *spirv, const vir_module *module, const vir_func *only, const vir_target *target,
                  vir_kernel_emitter emit, void *data);
 
