@@ -106,16 +106,20 @@ static void emit_loop(vir_emitter *e, const vir_value *loop) {
 }
 
 static LLVMValueRef emit_len(const vir_emitter *e, const vir_value *buffer) {
-  if (buffer->type->element->bits == 0)
+  const vir_type *element = buffer->type->element;
+  if (element->bits == 0)
     return vir_llvm_const(e, &vir_u32, 0);
   LLVMValueRef size = e->sizes[vir_buffer_root(buffer)->id];
   if (buffer->op == VIR_OP_PADDED)
     size = LLVMBuildNUWAdd(e->builder, size, vir_llvm_const(e, &vir_u64, sizeof(uint32_t) - 1), "");
   LLVMValueRef bits = LLVMBuildNUWMul(e->builder, size, vir_llvm_const(e, &vir_u64, 8), "");
-  LLVMValueRef count = LLVMBuildUDiv(e->builder, bits, vir_llvm_const(e, &vir_u64, buffer->type->element->bits), "");
-  uint32_t per_word = vir_elements_per_word(buffer->type->element);
+  LLVMValueRef count = LLVMBuildUDiv(e->builder, bits, vir_llvm_const(e, &vir_u64, element->bits), "");
+  uint32_t per_word = vir_elements_per_word(element);
   if (per_word > 1)
     count = LLVMBuildNUWMul(e->builder, count, vir_llvm_const(e, &vir_u64, per_word), "");
+  if (element->bits < 8 * per_word) /* A view may have more such elements than a buffer can count. */
+    count = vir_llvm_call(e, "llvm.umin", LLVMTypeOf(count), NULL,
+                          VIR_LLVM_ARGS(count, vir_llvm_const(e, &vir_u64, VIR_MAX_ARRAY_LENGTH)));
   return LLVMBuildTrunc(e->builder, count, vir_llvm_type(e, &vir_u32), "");
 }
 
