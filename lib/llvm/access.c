@@ -109,8 +109,6 @@ LLVMValueRef vir_emit_prefetch(const vir_emitter *e, const vir_value *inst) {
 }
 
 LLVMValueRef vir_emit_access(const vir_emitter *e, const vir_value *inst) {
-  if (!inst->inbounds)
-    vir_fail_missing_pass(e->func, inst, "lower-access");
   switch (inst->op) {
   case VIR_OP_LOAD:
   case VIR_OP_STORE: return plain_access(e, inst);

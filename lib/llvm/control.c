@@ -138,23 +138,33 @@ static bool is_quant_op(const vir_value *inst) {
          (inst->op != VIR_OP_VIEW && inst->args.count && holds_quant_arrays(vir_arg(inst, 0)->type));
 }
 
-static void check_lowered(const vir_emitter *e, const vir_value *inst) {
+static bool has_legal_types(const vir_emitter *e, const vir_value *inst) {
+  for (uint32_t i = 0; i < inst->args.count; i++)
+    if (!is_legal(e, vir_arg(inst, i)->type))
+      return false;
+  return is_legal(e, inst->type);
+}
+
+/* For an op that is transcribed neither for a CPU nor for OpenCL. Otherwise NULL. */
+static const char *pass_that_removes(const vir_emitter *e, const vir_value *inst) {
   const vir_target *target = e->unit->target;
-  if (vir_is_dot(inst->op) && (vir_target_is_cpu(target) || !vir_is_native_dot(target, inst)))
-    vir_fail_missing_pass(e->func, inst, "lower-dot");
-  for (uint32_t i = 0; i <= inst->args.count; i++)
-    if (!is_legal(e, i ? vir_arg(inst, i - 1)->type : inst->type))
-      vir_fail_missing_pass(e->func, inst, "legalize-types");
-  if (inst->op == VIR_OP_CONVERT_SAT)
-    vir_fail_missing_pass(e->func, inst, "legalize-types");
+  if (inst->op == VIR_OP_CALL)
+    return "inline";
   if (inst->op == VIR_OP_MATMUL)
-    vir_fail_missing_pass(e->func, inst, "lower-matmul");
-  if (e->func->kind != VIR_PROGRAM && is_quant_op(inst)) /* A program only hands buffers on. */
-    vir_fail_missing_pass(e->func, inst, "lower-quant");
+    return "lower-matmul";
   if (vir_ops[inst->op].rule == VIR_RULE_COOP)
-    vir_fail_missing_pass(e->func, inst, "check-coop");
+    return "check-coop";
+  if (e->func->kind != VIR_PROGRAM && is_quant_op(inst)) /* A program only hands buffers on. */
+    return "lower-quant";
+  if (vir_is_dot(inst->op) && (vir_target_is_cpu(target) || !vir_is_native_dot(target, inst)))
+    return "lower-dot";
+  if (inst->op == VIR_OP_CONVERT_SAT || !has_legal_types(e, inst))
+    return "legalize-types";
+  if (vir_op_is(inst->op, VIR_MATH))
+    return "expand-math";
   if (inst->op == VIR_OP_LANES)
-    vir_fail_missing_pass(e->func, inst, "vectorize");
+    return "vectorize";
+  return vir_op_is(inst->op, VIR_ACCESS) && !inst->inbounds ? "lower-access" : NULL;
 }
 
 static LLVMValueRef emit_op(vir_emitter *e, const vir_value *inst) {
@@ -184,7 +194,9 @@ void vir_emit_region(vir_emitter *e, const vir_region *region) {
   uint32_t ops = 0;
   VIR_EACH_INST(inst, region) {
     cut_long_block(e, ++ops);
-    check_lowered(e, inst);
+    const char *missing = pass_that_removes(e, inst);
+    if (missing)
+      vir_fail_missing_pass(e->func, inst, missing);
     if (inst->op == VIR_OP_IF)
       emit_if(e, inst);
     else if (inst->regions[0])

@@ -220,8 +220,6 @@ LLVMValueRef vir_llvm_lanewise(const vir_emitter *e, vir_op op, const vir_type *
 }
 
 LLVMValueRef vir_emit_lanewise(const vir_emitter *e, const vir_value *inst) {
-  if (vir_op_is(inst->op, VIR_MATH))
-    vir_fail_missing_pass(e->func, inst, "expand-math");
   LLVMValueRef args[3] = {0};
   for (uint32_t i = 0; i < inst->args.count; i++)
     args[i] = vir_llvm_arg(e, inst, i);

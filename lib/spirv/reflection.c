@@ -1,5 +1,6 @@
 #include "spirv/reflection.h"
 
+#include "ir/shape.h"
 #include "ir/symbol.h"
 
 #include <stdlib.h>
@@ -118,9 +119,19 @@ static vir_spirv_program reflect_program(const reflector *r, const vir_func *fun
 
 /* Kernels */
 
+static void refuse_shapes(const vir_value *inst, void *func) {
+  if (vir_touches_shapes(inst))
+    vir_fail_missing_pass(func, inst, "lower-shapes");
+}
+
 static void check_kernel(const vir_func *func, const vir_target *target) {
   if (func->kind == VIR_TASK)
     vir_fail_task_on_gpu(func);
+  if (func->kind == VIR_MODEL)
+    vir_fail_at(&func->module->source, func->loc, VIR_ERROR_TARGET,
+                "model '%s' is not a kernel yet\nnote: run 'lower-events' first, or the whole 'pipeline'", func->name);
+  if (func->body->has_shapes)
+    vir_walk(func->body->region, refuse_shapes, (void *)func);
   if (!vir_fits_workgroup(target, func->workgroup))
     vir_fail_at(&func->module->source, func->loc, VIR_ERROR_TARGET,
                 "the workgroup of '%s' is too large for target '%s'\n"

@@ -79,7 +79,7 @@ static LLVMValueRef emit_report(kernel_emitter *k, const vir_value *inst) {
 /* For an op that has no form which the translator takes. Otherwise NULL. */
 static const char *pass_that_removes(const vir_value *inst) {
   switch (inst->op) {
-  case VIR_OP_CALL: return "inline";
+  case VIR_OP_PREFETCH: return "lower-access";
   case VIR_OP_RETURN:
   case VIR_OP_TRAP: return "converge";
   case VIR_OP_GROUP_ANY:
