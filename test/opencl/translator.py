@@ -3,6 +3,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -10,9 +11,14 @@ from pathlib import Path
 VIR_OPT = shutil.which("vir-opt")
 
 
-def emit(**environment):
+def emit(before=None, **environment):
     command = [VIR_OPT, sys.argv[1], "--target=opencl", "--emit=spirv", "-o", "out.spv"]
-    return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, check=False)
+    env = os.environ | environment
+    return subprocess.run(command, env=env, preexec_fn=before, capture_output=True, text=True, check=False)
+
+
+def ignore_children():
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
 
 
 def script(body):
@@ -35,7 +41,9 @@ refused("was ended by signal 9", VIR_LLVM_SPIRV=script("kill -9 $$"))
 refused("wrote no SPIR-V", VIR_LLVM_SPIRV=script("true"))
 refused("wrote no SPIR-V", VIR_LLVM_SPIRV=script("cat"))
 refused("<the translator's output>:+0x14", VIR_LLVM_SPIRV=script('llvm-spirv "$@" | head -c 24'))
+refused("wrote no SPIR-V: too new", before=ignore_children, VIR_LLVM_SPIRV=script("echo too new >&2; exit 3"))
 
+assert emit(ignore_children).returncode == 0
 assert emit(PATH=os.getcwd()).returncode == 0, "the build knows where its translator is"
 assert emit(VIR_LLVM_SPIRV=script('exec llvm-spirv "$@"')).returncode == 0
 assert Path("out.spv").read_bytes().startswith(b"\x03\x02\x23\x07")

@@ -33,7 +33,7 @@ void vir_translator_close(vir_translator *t) {
     close(t->streams[--t->stream_count]);
 }
 
-/* Returns the status of waitpid. */
+/* Returns the status of waitpid. A host that ignores SIGCHLD gets none, so that is 0, and the output must tell. */
 static int run(const vir_translator *t) {
   const char *contraction = t->may_contract ? "--spirv-fp-contract=fast" : "--spirv-fp-contract=off";
   /* Every OpenCL that takes SPIR-V takes 1.0. */
@@ -52,7 +52,7 @@ static int run(const vir_translator *t) {
   if (error)
     fail_to_run(t, error);
   int status = 0;
-  while (waitpid(process, &status, 0) < 0)
+  while (waitpid(process, &status, 0) < 0 && errno != ECHILD)
     if (errno != EINTR)
       fail_to_run(t, errno);
   return status;
