@@ -20,8 +20,7 @@ typedef enum vir_aot_status {
 
 /* Optional, and all zeros is the default. Calls share nothing else, so threads may call at once, each with its own. */
 typedef struct vir_aot_call {
-  /* Counts of workgroups, in which 0 counts as 1. If all are 0, there is a lane for each element of the longest result.
-   */
+  /* Counts of workgroups, with 0 taken as 1. If all are 0, there is a lane for each element of the longest result. */
   uint32_t grid[3];
 
   /* Calls `work(job, i)` for each i below `count`, which is at most `threads`, at the same time if it can, and returns

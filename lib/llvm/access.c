@@ -19,7 +19,7 @@ static LLVMValueRef wide_index(const vir_emitter *e, const vir_value *index) {
     return LLVMBuildZExt(e->builder, vir_llvm_value(e, index), wide, "");
   int32_t literal = (int32_t)vir_arg(index, 1)->imm;
   LLVMValueRef rest = LLVMBuildIntCast2(e->builder, vir_llvm_arg(e, index, 0), wide, literal >= 0, "");
-  return LLVMBuildAdd(e->builder, rest, vir_llvm_const(e, &vir_u64, (uint64_t)literal), "");
+  return LLVMBuildAdd(e->builder, rest, vir_llvm_u64(e, (uint64_t)literal), "");
 }
 
 /* The index of a masked access extends by its sign, as in x86's gathers, and as it may start before the buffer. */
@@ -98,14 +98,12 @@ static void hold_place(const vir_emitter *e) {
 LLVMValueRef vir_emit_prefetch(const vir_emitter *e, const vir_value *inst) {
   enum { FOR_READING = 0, INTO_ALL_LEVELS = 3, OF_DATA = 1 };
   LLVMValueRef index = wide_index(e, vir_arg(inst, 1));
-  LLVMValueRef offset =
-      LLVMBuildMul(e->builder, index, vir_llvm_const(e, &vir_u64, vir_arg(inst, 0)->type->element->bits / 8), "");
-  LLVMValueRef pointer = LLVMBuildGEP2(e->builder, vir_llvm_type(e, &vir_u8), vir_llvm_arg(e, inst, 0), &offset, 1, "");
+  LLVMValueRef offset = LLVMBuildMul(e->builder, index, vir_llvm_u64(e, vir_arg(inst, 0)->type->element->bits / 8), "");
+  LLVMValueRef pointer = vir_llvm_advance(e, vir_llvm_arg(e, inst, 0), offset);
   hold_place(e);
-  return vir_llvm_call(e, "llvm.prefetch", LLVMTypeOf(pointer), NULL,
-                       VIR_LLVM_ARGS(pointer, vir_llvm_const(e, &vir_u32, FOR_READING),
-                                     vir_llvm_const(e, &vir_u32, INTO_ALL_LEVELS),
-                                     vir_llvm_const(e, &vir_u32, OF_DATA)));
+  return vir_llvm_call(
+      e, "llvm.prefetch", LLVMTypeOf(pointer), NULL,
+      VIR_LLVM_ARGS(pointer, vir_llvm_u32(e, FOR_READING), vir_llvm_u32(e, INTO_ALL_LEVELS), vir_llvm_u32(e, OF_DATA)));
 }
 
 LLVMValueRef vir_emit_access(const vir_emitter *e, const vir_value *inst) {

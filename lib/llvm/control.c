@@ -16,11 +16,15 @@ vir_emitter vir_llvm_emitter(const vir_unit *unit, const vir_func *func, vir_op_
   };
 }
 
+static bool has_name(LLVMValueRef value) {
+  size_t length = 0;
+  LLVMGetValueName2(value, &length);
+  return length != 0;
+}
+
 void vir_llvm_define(vir_emitter *e, const vir_value *value, LLVMValueRef definition) {
   e->values[value->id] = definition;
-  size_t named = 0;
-  if (value->name && value->type != &vir_void && LLVMIsAInstruction(definition) &&
-      (LLVMGetValueName2(definition, &named), !named))
+  if (value->name && value->type != &vir_void && LLVMIsAInstruction(definition) && !has_name(definition))
     LLVMSetValueName2(definition, value->name, strlen(value->name));
 }
 
@@ -70,7 +74,7 @@ static void emit_if(vir_emitter *e, const vir_value *inst) {
 static LLVMValueRef step_index(const vir_emitter *e, const vir_value *loop) {
   LLVMValueRef index = e->values[vir_loop_index(loop)->id];
   LLVMValueRef to = vir_llvm_arg(e, loop, 1);
-  LLVMValueRef step = vir_llvm_const(e, &vir_u32, loop->imm);
+  LLVMValueRef step = vir_llvm_u32(e, loop->imm);
   LLVMValueRef next = LLVMBuildAdd(e->builder, index, step, "");
   feed(e, vir_loop_index(loop), next);
   if (loop->imm == 1)
@@ -108,18 +112,18 @@ static void emit_loop(vir_emitter *e, const vir_value *loop) {
 static LLVMValueRef emit_len(const vir_emitter *e, const vir_value *buffer) {
   const vir_type *element = buffer->type->element;
   if (element->bits == 0)
-    return vir_llvm_const(e, &vir_u32, 0);
+    return vir_llvm_u32(e, 0);
   LLVMValueRef size = e->sizes[vir_buffer_root(buffer)->id];
   if (buffer->op == VIR_OP_PADDED)
-    size = LLVMBuildNUWAdd(e->builder, size, vir_llvm_const(e, &vir_u64, sizeof(uint32_t) - 1), "");
-  LLVMValueRef bits = LLVMBuildNUWMul(e->builder, size, vir_llvm_const(e, &vir_u64, 8), "");
-  LLVMValueRef count = LLVMBuildUDiv(e->builder, bits, vir_llvm_const(e, &vir_u64, element->bits), "");
+    size = LLVMBuildNUWAdd(e->builder, size, vir_llvm_u64(e, sizeof(uint32_t) - 1), "");
+  LLVMValueRef bits = LLVMBuildNUWMul(e->builder, size, vir_llvm_u64(e, 8), "");
+  LLVMValueRef count = LLVMBuildUDiv(e->builder, bits, vir_llvm_u64(e, element->bits), "");
   uint32_t per_word = vir_elements_per_word(element);
   if (per_word > 1)
-    count = LLVMBuildNUWMul(e->builder, count, vir_llvm_const(e, &vir_u64, per_word), "");
+    count = LLVMBuildNUWMul(e->builder, count, vir_llvm_u64(e, per_word), "");
   if (element->bits < 8 * per_word) /* A view may have more such elements than a buffer can count. */
     count = vir_llvm_call(e, "llvm.umin", LLVMTypeOf(count), NULL,
-                          VIR_LLVM_ARGS(count, vir_llvm_const(e, &vir_u64, VIR_MAX_ARRAY_LENGTH)));
+                          VIR_LLVM_ARGS(count, vir_llvm_u64(e, VIR_MAX_ARRAY_LENGTH)));
   return LLVMBuildTrunc(e->builder, count, vir_llvm_type(e, &vir_u32), "");
 }
 

@@ -51,11 +51,17 @@ LLVMBasicBlockRef vir_llvm_block(const vir_emitter *e, const char *name);
 /* Goes on in `block`, which moves to the end so that blocks stand in the order of the source. */
 void vir_llvm_enter(const vir_emitter *e, LLVMBasicBlockRef block);
 
+static inline vir_arena *vir_llvm_scratch(const vir_emitter *e) { return &e->func->module->context->scratch; }
+
 /* values.c */
 LLVMTypeRef vir_llvm_type(const vir_emitter *e, const vir_type *type);
 static inline LLVMTypeRef vir_llvm_pointer(const vir_emitter *e) { return LLVMPointerTypeInContext(e->context, 0); }
 /* A constant with `bits` in each lane. */
 LLVMValueRef vir_llvm_const(const vir_emitter *e, const vir_type *type, uint64_t bits);
+static inline LLVMValueRef vir_llvm_u32(const vir_emitter *e, uint64_t x) { return vir_llvm_const(e, &vir_u32, x); }
+static inline LLVMValueRef vir_llvm_u64(const vir_emitter *e, uint64_t x) { return vir_llvm_const(e, &vir_u64, x); }
+/* The address that lies `bytes` after `pointer`. */
+LLVMValueRef vir_llvm_advance(const vir_emitter *e, LLVMValueRef pointer, LLVMValueRef bytes);
 LLVMValueRef vir_llvm_splat(const vir_emitter *e, LLVMValueRef x, unsigned lanes);
 LLVMValueRef vir_llvm_select(const vir_emitter *e, LLVMValueRef condition, LLVMValueRef yes, LLVMValueRef no);
 LLVMValueRef vir_llvm_value(const vir_emitter *e, const vir_value *value);
@@ -69,8 +75,7 @@ LLVMValueRef vir_llvm_call(const vir_emitter *e, const char *name, LLVMTypeRef f
 void vir_llvm_add_attribute(const vir_emitter *e, LLVMValueRef function, const char *name);
 #define VIR_LLVM_ARGS(...) (LLVMValueRef[]){__VA_ARGS__}, sizeof((LLVMValueRef[]){__VA_ARGS__}) / sizeof(LLVMValueRef)
 
-/* lanewise.c: a VIR_LANEWISE op that is not VIR_MATH. `type` is that of the first of `args`, which has room for three.
- */
+/* lanewise.c: a VIR_LANEWISE op that is not VIR_MATH. `args` has room for three, and its first has `type`. */
 LLVMValueRef vir_llvm_lanewise(const vir_emitter *e, vir_op op, const vir_type *type, const vir_type *to,
                                LLVMValueRef *args);
 

@@ -151,7 +151,7 @@ static LLVMValueRef convert(const vir_emitter *e, const vir_type *from, const vi
 static LLVMValueRef word_at(const vir_emitter *e, const vir_type *to, LLVMValueRef x, unsigned half) {
   LLVMValueRef picks[VIR_MAX_LANES] = {0};
   for (uint32_t i = 0; i < to->lanes; i++)
-    picks[i] = vir_llvm_const(e, &vir_u32, 2 * i + half);
+    picks[i] = vir_llvm_u32(e, 2 * i + half);
   x = LLVMBuildBitCast(e->builder, x, LLVMVectorType(vir_llvm_type(e, &vir_u32), 2 * to->lanes), "");
   if (to->lanes == 1)
     return LLVMBuildExtractElement(e->builder, x, picks[0], "");
@@ -161,7 +161,7 @@ static LLVMValueRef word_at(const vir_emitter *e, const vir_type *to, LLVMValueR
 static LLVMValueRef join_words(const vir_emitter *e, const vir_type *to, LLVMValueRef low, LLVMValueRef high) {
   LLVMValueRef picks[2 * VIR_MAX_LANES];
   for (uint32_t i = 0; i < 2 * to->lanes; i++)
-    picks[i] = vir_llvm_const(e, &vir_u32, i / 2 + i % 2 * to->lanes);
+    picks[i] = vir_llvm_u32(e, i / 2 + i % 2 * to->lanes);
   LLVMValueRef both = to->lanes == 1
                           ? vir_llvm_from_lanes(e, VIR_LLVM_ARGS(low, high))
                           : LLVMBuildShuffleVector(e->builder, low, high, LLVMConstVector(picks, 2 * to->lanes), "");

@@ -66,18 +66,22 @@ static LLVMValueRef fenced(const vir_emitter *e, LLVMValueRef sum) {
   return LLVMBuildBitCast(e->builder, sum, words, "");
 }
 
+/* Only the intrinsics of AArch64 are overloaded. */
+static LLVMValueRef declare(const vir_emitter *e, const instruction *i, unsigned size, LLVMTypeRef words) {
+  if (e->unit->target->architecture != VIR_AARCH64)
+    return vir_llvm_intrinsic(e, i->intrinsics[size], NULL, NULL);
+  LLVMTypeRef bytes = LLVMVectorType(vir_llvm_type(e, &vir_u8), 4 * LEAST_LANES);
+  return vir_llvm_intrinsic(e, i->intrinsics[size], i->accumulates ? words : bytes, i->accumulates ? bytes : NULL);
+}
+
 /* `args` are a, b and c, in vectors of LEAST_LANES << size words. */
 static LLVMValueRef call(const vir_emitter *e, const instruction *i, unsigned size, LLVMValueRef *args) {
   LLVMTypeRef words = LLVMTypeOf(args[0]);
-  bool is_overloaded = e->unit->target->architecture == VIR_AARCH64;
-  LLVMTypeRef bytes = LLVMVectorType(vir_llvm_type(e, &vir_u8), 4 * LEAST_LANES);
-  LLVMTypeRef overloads[] = {i->accumulates ? words : bytes, i->accumulates ? bytes : NULL};
-  LLVMValueRef callee = vir_llvm_intrinsic(e, i->intrinsics[size], is_overloaded ? overloads[0] : NULL,
-                                           is_overloaded ? overloads[1] : NULL);
-  LLVMValueRef passed[3];
+  LLVMValueRef callee = declare(e, i, size, words);
+  LLVMValueRef operands[] = {args[2], args[0], args[1]};
+  LLVMValueRef *passed = i->accumulates ? operands : operands + 1;
   for (unsigned k = 0; k < LLVMCountParams(callee); k++)
-    passed[k] =
-        LLVMBuildBitCast(e->builder, args[i->accumulates ? (k + 2) % 3 : k], LLVMTypeOf(LLVMGetParam(callee, k)), "");
+    passed[k] = LLVMBuildBitCast(e->builder, passed[k], LLVMTypeOf(LLVMGetParam(callee, k)), "");
   LLVMValueRef result =
       LLVMBuildCall2(e->builder, LLVMGlobalGetValueType(callee), callee, passed, LLVMCountParams(callee), "");
   result = LLVMBuildBitCast(e->builder, result, words, "");
@@ -94,7 +98,7 @@ static LLVMValueRef apply(const vir_emitter *e, const instruction *i, const LLVM
   }
   LLVMValueRef parts[3] = {0};
   for (unsigned k = 0; k < 3; k++)
-    parts[k] = k < 2 || args[k] ? lanes_of(e, args[k], first, count) : NULL;
+    parts[k] = args[k] ? lanes_of(e, args[k], first, count) : NULL;
   return call(e, i, size, parts);
 }
 
@@ -102,8 +106,8 @@ static LLVMValueRef apply(const vir_emitter *e, const instruction *i, const LLVM
 static void lookup_operands(const vir_emitter *e, const vir_value *inst, LLVMValueRef *args, uint32_t lanes) {
   LLVMValueRef words[VIR_MAX_LANES];
   for (uint32_t i = 0; i < lanes; i++)
-    words[i] = vir_llvm_const(e, &vir_u32, vir_arg(inst, 1 + i / 2 % 2)->imm >> i % 2 * 32);
-  args[1] = LLVMBuildAnd(e->builder, args[0], vir_llvm_splat(e, vir_llvm_const(e, &vir_u32, 0x0f0f0f0f), lanes), "");
+    words[i] = vir_llvm_u32(e, vir_arg(inst, 1 + i / 2 % 2)->imm >> i % 2 * 32);
+  args[1] = LLVMBuildAnd(e->builder, args[0], vir_llvm_splat(e, vir_llvm_u32(e, 0x0f0f0f0f), lanes), "");
   args[0] = LLVMConstVector(words, lanes);
 }
 

@@ -24,8 +24,7 @@ LLVMValueRef vir_emit_frame(const vir_emitter *e) {
 
 /* Writes `value` into the frame, and returns its address. */
 static LLVMValueRef put(const vir_emitter *e, uint64_t offset, LLVMValueRef value) {
-  LLVMValueRef index = vir_llvm_const(e, &vir_u64, offset);
-  LLVMValueRef address = LLVMBuildGEP2(e->builder, vir_llvm_type(e, &vir_u8), e->frame, &index, 1, "");
+  LLVMValueRef address = vir_llvm_advance(e, e->frame, vir_llvm_u64(e, offset));
   LLVMBuildStore(e->builder, value, address);
   return address;
 }
@@ -37,7 +36,7 @@ static LLVMTypeRef argument_type(const vir_emitter *e) {
 
 /* Calls the host's function at `offset`, with the host in the first of `args`. The program ends if that fails. */
 static LLVMValueRef ask_host(const vir_emitter *e, size_t offset, LLVMValueRef *args, unsigned count) {
-  LLVMTypeRef *types = VIR_NEW(&e->func->module->context->scratch, LLVMTypeRef, count);
+  LLVMTypeRef *types = VIR_NEW(vir_llvm_scratch(e), LLVMTypeRef, count);
   args[0] = LLVMGetParam(e->function, VIR_TASK_SCRATCH);
   for (unsigned i = 0; i < count; i++)
     types[i] = LLVMTypeOf(args[i]);
@@ -57,13 +56,13 @@ static LLVMValueRef ask_host(const vir_emitter *e, size_t offset, LLVMValueRef *
 LLVMValueRef vir_emit_alloc(vir_emitter *e, const vir_value *inst) {
   const vir_type *element = inst->type->element;
   LLVMValueRef count = vir_llvm_arg(e, inst, 0);
-  LLVMValueRef per_word = vir_llvm_const(e, &vir_u32, vir_elements_per_word(element));
+  LLVMValueRef per_word = vir_llvm_u32(e, vir_elements_per_word(element));
   LLVMValueRef has_rest = LLVMBuildIsNotNull(e->builder, LLVMBuildURem(e->builder, count, per_word, ""), "");
   LLVMValueRef words = LLVMBuildAdd(e->builder, LLVMBuildUDiv(e->builder, count, per_word, ""),
                                     LLVMBuildZExt(e->builder, has_rest, LLVMTypeOf(count), ""), "");
-  LLVMValueRef rank = vir_llvm_const(e, &vir_u32, e->alloc_count++);
+  LLVMValueRef rank = vir_llvm_u32(e, e->alloc_count++);
   ask_host(e, offsetof(vir_aot_host, allocate),
-           VIR_LLVM_ARGS(NULL, rank, words, vir_llvm_const(e, &vir_u64, element->bits), e->frame));
+           VIR_LLVM_ARGS(NULL, rank, words, vir_llvm_u64(e, element->bits), e->frame));
   LLVMValueRef temporary = LLVMBuildLoad2(e->builder, argument_type(e), e->frame, "");
   e->sizes[inst->id] = LLVMBuildExtractValue(e->builder, temporary, 1, "");
   return LLVMBuildExtractValue(e->builder, temporary, 0, "");
@@ -79,7 +78,7 @@ static void put_argument(const vir_emitter *e, const vir_value *launch, uint32_t
     data = put(e, (launch->callee->params.count + index) * CELL, data);
   put(e, index * CELL + offsetof(vir_aot_argument, data), data);
   put(e, index * CELL + offsetof(vir_aot_argument, size),
-      is_buffer ? e->sizes[vir_buffer_root(value)->id] : vir_llvm_const(e, &vir_u64, vir_size_of(value->type, 1)));
+      is_buffer ? e->sizes[vir_buffer_root(value)->id] : vir_llvm_u64(e, vir_size_of(value->type, 1)));
 }
 
 LLVMValueRef vir_emit_launch(const vir_emitter *e, const vir_value *inst) {
@@ -90,6 +89,5 @@ LLVMValueRef vir_emit_launch(const vir_emitter *e, const vir_value *inst) {
   for (uint32_t axis = inst->args.count - count; axis--;)
     grid = put(e, 2 * count * CELL + axis * sizeof(uint32_t), vir_llvm_arg(e, inst, count + axis));
   const uint32_t *index = vir_map_get(&e->unit->indices, inst->callee->name, strlen(inst->callee->name));
-  return ask_host(e, offsetof(vir_aot_host, launch),
-                  VIR_LLVM_ARGS(NULL, vir_llvm_const(e, &vir_u32, *index), e->frame, grid));
+  return ask_host(e, offsetof(vir_aot_host, launch), VIR_LLVM_ARGS(NULL, vir_llvm_u32(e, *index), e->frame, grid));
 }

@@ -1,7 +1,7 @@
 /* A task or a program as an LLVM function: its arguments, its float mode and its traps. */
-#include "llvm/task.h"
-
+#include "abi/spans.h"
 #include "ir/dot.h"
+#include "vir/run.h"
 #include "llvm/emitter.h"
 
 #include <string.h>
@@ -13,8 +13,7 @@ enum {
 };
 
 LLVMValueRef vir_task_field(const vir_emitter *e, unsigned param, uint64_t offset) {
-  LLVMValueRef index = vir_llvm_const(e, &vir_u64, offset);
-  return LLVMBuildGEP2(e->builder, vir_llvm_type(e, &vir_u8), LLVMGetParam(e->function, param), &index, 1, "");
+  return vir_llvm_advance(e, LLVMGetParam(e->function, param), vir_llvm_u64(e, offset));
 }
 
 static LLVMValueRef load(const vir_emitter *e, const vir_type *type, LLVMValueRef address) {
@@ -42,13 +41,13 @@ static LLVMValueRef exchange_mode(const vir_emitter *e, LLVMValueRef mode) {
 static LLVMValueRef own_mode(const vir_emitter *e) {
   bool flushes = e->func->float_mode & VIR_FLOAT_FLUSH;
   if (e->unit->target->architecture == VIR_AARCH64)
-    return vir_llvm_const(e, &vir_u64, flushes ? FPCR_FLUSH : 0);
-  return vir_llvm_const(e, &vir_u32, MXCSR_DEFAULT | (flushes ? MXCSR_FLUSH : 0));
+    return vir_llvm_u64(e, flushes ? FPCR_FLUSH : 0);
+  return vir_llvm_u32(e, MXCSR_DEFAULT | (flushes ? MXCSR_FLUSH : 0));
 }
 
 LLVMValueRef vir_leave_task(const vir_emitter *e, uint32_t trap) {
   exchange_mode(e, e->callers_mode);
-  return LLVMBuildRet(e->builder, vir_llvm_const(e, &vir_u32, trap));
+  return LLVMBuildRet(e->builder, vir_llvm_u32(e, trap));
 }
 
 static LLVMValueRef emit_trap(vir_emitter *e, const vir_value *inst) {
@@ -65,7 +64,7 @@ static LLVMValueRef emit_shared(vir_emitter *e, const vir_value *inst) {
   uint64_t size = vir_size_of(inst->type->element, (uint32_t)vir_arg(inst, 0)->imm);
   LLVMValueRef address = vir_task_field(e, VIR_TASK_SCRATCH, e->scratch_size);
   e->scratch_size += (size + VIR_SCRATCH_ALIGNMENT - 1) / VIR_SCRATCH_ALIGNMENT * VIR_SCRATCH_ALIGNMENT;
-  e->sizes[inst->id] = vir_llvm_const(e, &vir_u64, size);
+  e->sizes[inst->id] = vir_llvm_u64(e, size);
   if (!vir_is_written_first(inst))
     LLVMBuildMemSet(e->builder, address, vir_llvm_const(e, &vir_u8, 0), e->sizes[inst->id], VIR_SCRATCH_ALIGNMENT);
   return address;
@@ -117,7 +116,7 @@ static void declare_function(vir_emitter *e) {
 
 static LLVMValueRef opaque_zero(const vir_emitter *e) {
   static const char same_register[] = "=r,0";
-  LLVMValueRef zero = vir_llvm_const(e, &vir_u32, 0);
+  LLVMValueRef zero = vir_llvm_u32(e, 0);
   LLVMTypeRef type = LLVMFunctionType(LLVMTypeOf(zero), (LLVMTypeRef[]){LLVMTypeOf(zero)}, 1, false);
   LLVMValueRef nothing = LLVMGetInlineAsm(type, "", 0, same_register, sizeof same_register - 1, false, false,
                                           LLVMInlineAsmDialectATT, false);

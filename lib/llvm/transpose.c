@@ -12,11 +12,10 @@ static LLVMValueRef index_in_lane(const vir_emitter *e, const vir_value *indices
   for (uint32_t i = 0; indices->op == VIR_OP_ADD && i < 2; i++) {
     if (vir_arg(indices, i)->op != VIR_OP_SPLAT)
       continue;
-    LLVMValueRef own =
-        LLVMBuildExtractElement(e->builder, vir_llvm_arg(e, indices, 1 - i), vir_llvm_const(e, &vir_u32, lane), "");
+    LLVMValueRef own = LLVMBuildExtractElement(e->builder, vir_llvm_arg(e, indices, 1 - i), vir_llvm_u32(e, lane), "");
     return LLVMBuildAdd(e->builder, index_in_lane(e, vir_arg(indices, i), lane), own, "");
   }
-  return LLVMBuildExtractElement(e->builder, vir_llvm_value(e, indices), vir_llvm_const(e, &vir_u32, lane), "");
+  return LLVMBuildExtractElement(e->builder, vir_llvm_value(e, indices), vir_llvm_u32(e, lane), "");
 }
 
 static LLVMValueRef load_quad(const vir_emitter *e, const vir_value *inst, uint32_t lane) {
@@ -34,7 +33,7 @@ static LLVMValueRef shuffle_groups(const vir_emitter *e, LLVMValueRef x, LLVMVal
   uint32_t count = LLVMGetVectorSize(LLVMTypeOf(x));
   LLVMValueRef lanes[VIR_MAX_LANES];
   for (uint32_t i = 0; i < count; i++)
-    lanes[i] = vir_llvm_const(e, &vir_u32, picks[i % QUAD] / QUAD * count + i / QUAD * QUAD + picks[i % QUAD] % QUAD);
+    lanes[i] = vir_llvm_u32(e, picks[i % QUAD] / QUAD * count + i / QUAD * QUAD + picks[i % QUAD] % QUAD);
   return LLVMBuildShuffleVector(e->builder, x, y, LLVMConstVector(lanes, count), "");
 }
 

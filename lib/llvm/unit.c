@@ -15,8 +15,7 @@
 /* Not instcombine: it gains nothing here, and it turns float comparisons into integer ones that miss the flush mode. */
 static const char llvm_passes[] = "function(early-cse,simplifycfg)";
 
-/* The time of LLVM's optimizing code generator grows faster than a function does. Past this, its plain one takes over.
- */
+/* LLVM's optimizing code generator is not linear in a function's size. Past this, its plain one takes over. */
 enum { MOST_OPTIMIZED_VALUES = 12000 };
 
 /* Takes over a string from LLVM. It lasts until the next. */

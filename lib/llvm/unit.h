@@ -10,8 +10,7 @@
 #include <llvm-c/Error.h>
 #include <llvm-c/TargetMachine.h>
 
-/* Starts with its first six fields. It holds all that LLVM allocates, so close it outside the vir_try that builds it.
- */
+/* Starts with the fields up to `table`. It holds all that LLVM allocates, so close it outside its vir_try. */
 typedef struct vir_unit {
   const vir_module *source;
   const vir_target *target;

@@ -33,6 +33,10 @@ LLVMValueRef vir_llvm_value(const vir_emitter *e, const vir_value *value) {
   return vir_is_const(value) ? vir_llvm_const(e, value->type, value->imm) : e->values[value->id];
 }
 
+LLVMValueRef vir_llvm_advance(const vir_emitter *e, LLVMValueRef pointer, LLVMValueRef bytes) {
+  return LLVMBuildGEP2(e->builder, vir_llvm_type(e, &vir_u8), pointer, &bytes, 1, "");
+}
+
 LLVMValueRef vir_llvm_intrinsic(const vir_emitter *e, const char *name, LLVMTypeRef first, LLVMTypeRef second) {
   LLVMTypeRef overloads[] = {first, second};
   return LLVMGetIntrinsicDeclaration(e->unit->module, LLVMLookupIntrinsicID(name, strlen(name)), overloads,
@@ -53,8 +57,8 @@ void vir_llvm_add_attribute(const vir_emitter *e, LLVMValueRef function, const c
 LLVMValueRef vir_llvm_splat(const vir_emitter *e, LLVMValueRef x, unsigned lanes) {
   LLVMValueRef poison = LLVMGetPoison(LLVMVectorType(LLVMTypeOf(x), lanes));
   LLVMValueRef zeros = LLVMConstNull(LLVMVectorType(vir_llvm_type(e, &vir_u32), lanes));
-  return LLVMBuildShuffleVector(
-      e->builder, LLVMBuildInsertElement(e->builder, poison, x, vir_llvm_const(e, &vir_u32, 0), ""), poison, zeros, "");
+  return LLVMBuildShuffleVector(e->builder, LLVMBuildInsertElement(e->builder, poison, x, vir_llvm_u32(e, 0), ""),
+                                poison, zeros, "");
 }
 
 static bool is_vector(LLVMValueRef x) { return LLVMGetTypeKind(LLVMTypeOf(x)) == LLVMVectorTypeKind; }

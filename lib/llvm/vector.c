@@ -1,12 +1,10 @@
 /* The ops that move values between lanes. */
 #include "llvm/emitter.h"
 
-static LLVMValueRef lane_number(const vir_emitter *e, uint32_t lane) { return vir_llvm_const(e, &vir_u32, lane); }
-
 LLVMValueRef vir_llvm_from_lanes(const vir_emitter *e, const LLVMValueRef *lanes, unsigned count) {
   LLVMValueRef vector = LLVMGetPoison(LLVMVectorType(LLVMTypeOf(lanes[0]), count));
   for (uint32_t i = 0; i < count; i++)
-    vector = LLVMBuildInsertElement(e->builder, vector, lanes[i], lane_number(e, i), "");
+    vector = LLVMBuildInsertElement(e->builder, vector, lanes[i], vir_llvm_u32(e, i), "");
   return vector;
 }
 
@@ -22,7 +20,7 @@ static LLVMValueRef if_lane_exists(const vir_emitter *e, const vir_value *inst, 
 static LLVMValueRef reduce_floats(const vir_emitter *e, const vir_value *inst, LLVMValueRef x) {
   LLVMValueRef total = vir_llvm_const(e, inst->type, vir_identity(inst->combine, inst->type));
   for (uint32_t i = 0; i < vir_arg(inst, 0)->type->lanes; i++) {
-    LLVMValueRef lane = LLVMBuildExtractElement(e->builder, x, lane_number(e, i), "");
+    LLVMValueRef lane = LLVMBuildExtractElement(e->builder, x, vir_llvm_u32(e, i), "");
     total = vir_llvm_lanewise(e, inst->combine, inst->type, inst->type, (LLVMValueRef[3]){total, lane});
   }
   return total;
@@ -33,8 +31,8 @@ static LLVMValueRef reduce(const vir_emitter *e, const vir_value *inst, LLVMValu
     return reduce_floats(e, inst, x);
   bool has_sign = inst->combine == VIR_OP_MIN || inst->combine == VIR_OP_MAX;
   const char *sign = inst->type->is_signed ? "s" : "u";
-  const char *name = vir_format(&e->func->module->context->scratch, "llvm.vector.reduce.%s%s", has_sign ? sign : "",
-                                vir_ops[inst->combine].name);
+  const char *name =
+      vir_format(vir_llvm_scratch(e), "llvm.vector.reduce.%s%s", has_sign ? sign : "", vir_ops[inst->combine].name);
   return vir_llvm_call(e, name, LLVMTypeOf(x), NULL, VIR_LLVM_ARGS(x));
 }
 
@@ -43,7 +41,7 @@ static LLVMValueRef assemble(const vir_emitter *e, const vir_value *inst) {
   LLVMValueRef lanes[VIR_MAX_LANES] = {0};
   for (uint32_t i = 0; i < inst->type->lanes; i++) {
     if (inst->op == VIR_OP_PERMUTE) {
-      LLVMValueRef source = LLVMBuildExtractElement(e->builder, vir_llvm_arg(e, inst, 1), lane_number(e, i), "");
+      LLVMValueRef source = LLVMBuildExtractElement(e->builder, vir_llvm_arg(e, inst, 1), vir_llvm_u32(e, i), "");
       lanes[i] = LLVMBuildExtractElement(e->builder, vir_llvm_arg(e, inst, 0), source, "");
     } else {
       lanes[i] = inst->op == VIR_OP_IOTA ? vir_llvm_const(e, inst->type->element, i) : vir_llvm_arg(e, inst, i);
@@ -75,6 +73,6 @@ LLVMValueRef vir_llvm_slice(const vir_emitter *e, LLVMValueRef x, LLVMValueRef y
   uint32_t last = 2 * LLVMGetVectorSize(LLVMTypeOf(x)) - 1;
   LLVMValueRef lanes[VIR_MAX_LANES];
   for (uint32_t i = 0; i < count; i++)
-    lanes[i] = vir_llvm_const(e, &vir_u32, VIR_MIN(first + i, last));
+    lanes[i] = vir_llvm_u32(e, VIR_MIN(first + i, last));
   return LLVMBuildShuffleVector(e->builder, x, y, LLVMConstVector(lanes, count), "");
 }

@@ -15,18 +15,12 @@ typedef struct kernel_emitter {
   LLVMValueRef trap_record, scratch, grid_size[AXES];
 } kernel_emitter;
 
-static LLVMValueRef word(const vir_emitter *e, uint64_t value) { return vir_llvm_const(e, &vir_u32, value); }
-
-static LLVMValueRef advance(const vir_emitter *e, LLVMValueRef pointer, LLVMValueRef bytes) {
-  return LLVMBuildGEP2(e->builder, vir_llvm_type(e, &vir_u8), pointer, &bytes, 1, "");
-}
-
 /* Shared memory */
 
 static LLVMValueRef local_variable(const vir_emitter *e, const char *name, uint32_t size) {
   LLVMTypeRef type = LLVMArrayType2(vir_llvm_type(e, &vir_u32), size / sizeof(uint32_t));
   /* The prefix keeps a user's name from those that LLVM and the translator give a meaning. */
-  const char *symbol = vir_format(&e->func->module->context->scratch, "shared.%s", name ? name : "");
+  const char *symbol = vir_format(vir_llvm_scratch(e), "shared.%s", name ? name : "");
   LLVMValueRef variable = LLVMAddGlobalInAddressSpace(e->unit->module, type, symbol, LOCAL_SPACE);
   LLVMSetLinkage(variable, LLVMInternalLinkage);
   LLVMSetInitializer(variable, LLVMGetUndef(type));
@@ -41,17 +35,17 @@ static LLVMValueRef workgroups_scratch(const kernel_emitter *k) {
     place = LLVMBuildMul(e->builder, place, vir_spir_id(e, "NumWorkgroups", axis), "");
     place = LLVMBuildAdd(e->builder, place, vir_spir_id(e, "WorkgroupId", axis), "");
   }
-  LLVMValueRef size = vir_llvm_const(e, &vir_u64, k->layout->scratch_size);
-  return advance(e, k->scratch, LLVMBuildMul(e->builder, place, size, ""));
+  LLVMValueRef size = vir_llvm_u64(e, k->layout->scratch_size);
+  return vir_llvm_advance(e, k->scratch, LLVMBuildMul(e->builder, place, size, ""));
 }
 
 static LLVMValueRef emit_shared(kernel_emitter *k, const vir_value *inst) {
   vir_emitter *e = &k->e;
   vir_spirv_kernel before = k->placed;
-  e->sizes[inst->id] = vir_llvm_const(e, &vir_u64, vir_size_of(inst->type->element, (uint32_t)vir_arg(inst, 0)->imm));
+  e->sizes[inst->id] = vir_llvm_u64(e, vir_size_of(inst->type->element, (uint32_t)vir_arg(inst, 0)->imm));
   if (vir_place_opencl_shared(&k->placed, inst, e->unit->target))
     return local_variable(e, inst->name, k->placed.shared_size - before.shared_size);
-  return advance(e, workgroups_scratch(k), vir_llvm_const(e, &vir_u64, before.scratch_size));
+  return vir_llvm_advance(e, workgroups_scratch(k), vir_llvm_u64(e, before.scratch_size));
 }
 
 /* Single ops */
@@ -65,12 +59,13 @@ static LLVMValueRef emit_report(kernel_emitter *k, const vir_value *inst) {
   vir_emitter *e = &k->e;
   LLVMBasicBlockRef first = vir_llvm_block(e, "first");
   LLVMBasicBlockRef after = vir_llvm_block(e, "reported");
-  LLVMValueRef outcome = LLVMBuildAtomicCmpXchg(e->builder, k->trap_record, word(e, 0), word(e, ++*k->trap_count),
-                                                LLVMAtomicOrderingMonotonic, LLVMAtomicOrderingMonotonic, false);
+  LLVMValueRef outcome =
+      LLVMBuildAtomicCmpXchg(e->builder, k->trap_record, vir_llvm_u32(e, 0), vir_llvm_u32(e, ++*k->trap_count),
+                             LLVMAtomicOrderingMonotonic, LLVMAtomicOrderingMonotonic, false);
   LLVMBuildCondBr(e->builder, LLVMBuildExtractValue(e->builder, outcome, 1, ""), first, after);
   vir_llvm_enter(e, first);
   LLVMBuildStore(e->builder, vir_llvm_arg(e, inst, 0),
-                 advance(e, k->trap_record, vir_llvm_const(e, &vir_u64, sizeof(uint32_t))));
+                 vir_llvm_advance(e, k->trap_record, vir_llvm_u64(e, sizeof(uint32_t))));
   LLVMBuildBr(e->builder, after);
   vir_llvm_enter(e, after);
   return outcome;
@@ -112,7 +107,7 @@ static LLVMValueRef emit_own_op(vir_emitter *e, const vir_value *inst) {
 /* Arguments */
 
 static LLVMValueRef argument(const vir_emitter *e, size_t index, const char *name, const char *suffix) {
-  const char *text = vir_format(&e->func->module->context->scratch, "%s%s", name, suffix);
+  const char *text = vir_format(vir_llvm_scratch(e), "%s%s", name, suffix);
   LLVMValueRef value = LLVMGetParam(e->function, (unsigned)index);
   LLVMSetValueName2(value, text, strlen(text));
   return value;
@@ -156,7 +151,7 @@ static void declare_function(kernel_emitter *k) {
   vir_emitter *e = &k->e;
   size_t bindings = k->layout->binding_count;
   size_t count = bindings + k->layout->field_count;
-  LLVMTypeRef *types = VIR_NEW(&e->func->module->context->scratch, LLVMTypeRef, count);
+  LLVMTypeRef *types = VIR_NEW(vir_llvm_scratch(e), LLVMTypeRef, count);
   for (size_t i = 0; i < count; i++)
     types[i] = i < bindings ? LLVMPointerTypeInContext(e->context, GLOBAL_SPACE)
                             : LLVMIntTypeInContext(e->context, 8 * k->layout->fields[i - bindings].size);
@@ -168,9 +163,10 @@ static void declare_function(kernel_emitter *k) {
 static void require_workgroup(const vir_emitter *e) {
   static const char workgroup[] = "reqd_work_group_size";
   const uint32_t *size = e->func->workgroup;
-  LLVMGlobalSetMetadata(e->function, LLVMGetMDKindIDInContext(e->context, workgroup, strlen(workgroup)),
-                        LLVMValueAsMetadata(LLVMMDNodeInContext(
-                            e->context, VIR_LLVM_ARGS(word(e, size[0]), word(e, size[1]), word(e, size[2])))));
+  LLVMGlobalSetMetadata(
+      e->function, LLVMGetMDKindIDInContext(e->context, workgroup, strlen(workgroup)),
+      LLVMValueAsMetadata(LLVMMDNodeInContext(
+          e->context, VIR_LLVM_ARGS(vir_llvm_u32(e, size[0]), vir_llvm_u32(e, size[1]), vir_llvm_u32(e, size[2])))));
 }
 
 void vir_emit_kernel(vir_unit *unit, const vir_func *kernel, const vir_spirv_kernel *layout) {

@@ -2,9 +2,9 @@
 #ifndef VIR_RUNTIME_CPU_JIT_H
 #define VIR_RUNTIME_CPU_JIT_H
 
+#include "abi/spans.h"
 #include "ir/ir.h"
 #include "ir/target.h"
-#include "llvm/task.h"
 
 typedef struct vir_jit vir_jit;
 

@@ -1,7 +1,8 @@
 /* A whole AArch64 Linux program, with no C library. It runs one kernel of vir-test-dot, from standard input to standard
  * output. */
 #include "../kernels.h"
-#include "llvm/task.h"
+#include "abi/spans.h"
+#include "vir/run.h"
 
 enum { READ = 63, WRITE = 64, EXIT = 93 };
 
