@@ -61,6 +61,10 @@ vir_spirv_kernel vir_spv_emit_kernel(spv_unit *unit, const vir_func *func);
 /* Declares the variable `id`, and lists it in the entry point if it belongs there. */
 void vir_spv_declare_variable(spv_emitter *e, spv_id id, SpvStorageClass storage, spv_id type, const char *name);
 
+/* control.c */
+
+void vir_spv_emit_region(spv_emitter *e, const vir_region *region);
+
 /* values.c: operands, and the ops that only compute */
 
 spv_id vir_spv_value(spv_emitter *e, const vir_value *value);

@@ -118,15 +118,15 @@ void vir_spv_need_arithmetic(spv_binary *m, const vir_type *type) {
 
 static bool is_needed(const spv_binary *m, SpvCapability capability) {
   EACH_NEED(row, m)
-  if (row->capability == capability)
-    return true;
+    if (row->capability == capability)
+      return true;
   return false;
 }
 
 static bool is_implied(const spv_binary *m, SpvCapability capability) {
   EACH_NEED(row, m)
-  if (row->implies == capability)
-    return true;
+    if (row->implies == capability)
+      return true;
   return false;
 }
 

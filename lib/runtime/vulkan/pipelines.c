@@ -12,14 +12,14 @@ static void renumber_bindings(vir_module *module) {
       func->params.items[i].binding = i;
 }
 
-static void need_descriptors(const vir_gpu *gpu, const vir_module *module, const vir_spirv_kernel *kernel) {
+static void need_descriptors(const vir_gpu *gpu, const vir_func *func, const vir_spirv_kernel *kernel) {
   const VkPhysicalDeviceLimits *limits = vir_gpu_limits(gpu);
   uint32_t most = VIR_MIN(limits->maxPerStageDescriptorStorageBuffers, limits->maxDescriptorSetStorageBuffers);
   most = VIR_MIN(most, limits->maxPerStageResources);
   if (kernel->binding_count > most)
-    vir_fail_at(&module->source, vir_find_entry(module, kernel->signature.name)->loc, VIR_ERROR_TARGET,
+    vir_fail_at(&func->module->source, func->loc, VIR_ERROR_TARGET,
                 "'%s' needs %zu storage buffers, but %s gives a kernel at most %u\nnote: put several arrays in one",
-                kernel->signature.name, kernel->binding_count, vir_gpu_name(gpu), most);
+                func->name, kernel->binding_count, vir_gpu_name(gpu), most);
 }
 
 static void make_layout(const vir_gpu *gpu, vir_vk_pipeline *p) {
@@ -63,7 +63,7 @@ static void add_pipeline(vir_vk_code *code, const vir_func *kernel) {
   vir_status status = vir_emit_spirv_kernel(&p->spirv, kernel, &gpu->target);
   vir_pass_on(module->context, status);
   p->kernel = p->spirv->kernels;
-  need_descriptors(gpu, module, p->kernel);
+  need_descriptors(gpu, kernel, p->kernel);
   VkShaderModuleCreateInfo shader = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, .pCode = p->spirv->words,
                                      .codeSize = p->spirv->word_count * sizeof(uint32_t)};
   VIR_GPU_MAKE(gpu, CreateShaderModule, &p->shader, &shader, NULL);

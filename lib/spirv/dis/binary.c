@@ -52,7 +52,7 @@ static const uint32_t *take(reader *r, vir_kind kind, size_t count) {
 
 static vir_binary_id *read_id(reader *r, vir_kind kind) {
   const uint32_t *word = take(r, kind, 1);
-  uint32_t bound = r->binary.words[VIR_HEADER_BOUND];
+  uint32_t bound = r->binary.words[SPV_HEADER_BOUND];
   if (*word == 0 || *word >= bound)
     FAIL(r, word, "%s has the id %u, but an id must be above 0 and below the header's bound of %u", instruction_name(r),
          *word, bound);
@@ -174,9 +174,9 @@ static const uint32_t *read_words(const vir_source *source, const void *bytes) {
     vir_fail_at(source, vir_loc_at(0), VIR_ERROR_INPUT,
                 "this is no SPIR-V binary: it does not start with the magic number 0x%08x", SpvMagicNumber);
   size_t count = source->size / sizeof magic;
-  if (count < VIR_HEADER_WORDS || source->size % sizeof magic)
+  if (count < SPV_HEADER_WORDS || source->size % sizeof magic)
     vir_fail_at(source, vir_loc_at(count * sizeof magic), VIR_ERROR_INPUT, "the module ends inside %s",
-                count < VIR_HEADER_WORDS ? "its header" : "a word");
+                count < SPV_HEADER_WORDS ? "its header" : "a word");
   uint32_t *words = memcpy(VIR_NEW(&source->context->scratch, uint32_t, count), bytes, source->size);
   for (size_t i = 0; magic != SpvMagicNumber && i < count; i++)
     words[i] = __builtin_bswap32(words[i]);
@@ -184,7 +184,7 @@ static const uint32_t *read_words(const vir_source *source, const void *bytes) {
 }
 
 static void check_version(const reader *r) {
-  const uint32_t *version = &r->binary.words[VIR_HEADER_VERSION];
+  const uint32_t *version = &r->binary.words[SPV_HEADER_VERSION];
   if (*version < 0x10000 || *version > SpvVersion || *version & 0xff)
     FAIL(r, version, "the version is 0x%08x, but it must be that of SPIR-V 1.0 to 1.%u", *version,
          SpvVersion >> 8 & 0xff);
@@ -194,7 +194,7 @@ vir_binary vir_binary_read(const vir_source *source, const void *bytes) {
   vir_arena *arena = &source->context->scratch;
   const uint32_t *words = read_words(source, bytes);
   size_t count = source->size / sizeof *words;
-  uint32_t low_id_count = VIR_MIN(words[VIR_HEADER_BOUND], count);
+  uint32_t low_id_count = VIR_MIN(words[SPV_HEADER_BOUND], count);
   reader r = {.source = source,
               .binary = {.arena = arena,
                          .words = words,

@@ -8,12 +8,12 @@
 #include "support/context.h"
 
 enum {
-  VIR_HEADER_MAGIC,
-  VIR_HEADER_VERSION,
-  VIR_HEADER_GENERATOR,
-  VIR_HEADER_BOUND,
-  VIR_HEADER_SCHEMA,
-  VIR_HEADER_WORDS
+  SPV_HEADER_MAGIC,
+  SPV_HEADER_VERSION,
+  SPV_HEADER_GENERATOR,
+  SPV_HEADER_BOUND,
+  SPV_HEADER_SCHEMA,
+  SPV_HEADER_WORDS
 };
 
 typedef struct vir_binary_id {
@@ -44,7 +44,7 @@ static inline SpvOp vir_opcode(const uint32_t *inst) { return (SpvOp)(*inst & Sp
 static inline const uint32_t *vir_next_instruction(const uint32_t *inst) { return inst + (*inst >> SpvWordCountShift); }
 
 #define VIR_EACH_INSTRUCTION(inst, binary)                                                                             \
-  for (const uint32_t *inst = (binary)->words + VIR_HEADER_WORDS; inst < (binary)->end;                                \
+  for (const uint32_t *inst = (binary)->words + SPV_HEADER_WORDS; inst < (binary)->end;                                \
        inst = vir_next_instruction(inst))
 
 static inline vir_kind vir_kind_at(const vir_binary *binary, const uint32_t *word) {

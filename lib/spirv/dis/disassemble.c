@@ -156,11 +156,11 @@ static void print_instruction(printer *p, const uint32_t *inst) {
 /* spirv-as takes the version from this comment. */
 static void print_header(printer *p) {
   const uint32_t *header = p->binary.words;
-  uint32_t version = header[VIR_HEADER_VERSION];
-  uint32_t generator = header[VIR_HEADER_GENERATOR];
+  uint32_t version = header[SPV_HEADER_VERSION];
+  uint32_t generator = header[SPV_HEADER_GENERATOR];
   put(p, vir_format(p->binary.arena, "; SPIR-V\n; Version: %u.%u\n; Generator: %u; %u\n; Bound: %u\n; Schema: %u\n",
-                    version >> 16, version >> 8 & 0xff, generator >> 16, generator & 0xffff, header[VIR_HEADER_BOUND],
-                    header[VIR_HEADER_SCHEMA]));
+                    version >> 16, version >> 8 & 0xff, generator >> 16, generator & 0xffff, header[SPV_HEADER_BOUND],
+                    header[SPV_HEADER_SCHEMA]));
 }
 
 typedef struct request {
