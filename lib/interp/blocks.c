@@ -32,7 +32,7 @@ static float decode(const vir_frame *f, const vir_value *inst, uint32_t lane, vi
 
 static void trap_unless(const vir_frame *f, const vir_value *inst, bool holds, const char *text, uint32_t address) {
   if (!holds)
-    vir_fail_trap(f->machine->source, f->machine->entry, &(vir_value){.loc = inst->loc, .text = text}, address);
+    vir_trap_at(f, inst, text, address);
 }
 
 /* The interpreter reads the layout of any device. */

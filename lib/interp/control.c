@@ -137,8 +137,7 @@ static void run_launch(const vir_frame *f, const vir_value *launch) {
 /* In lockstep there is nothing to wait for: the live lanes are here already, or they never will be. */
 static void run_barrier(const vir_frame *f, const vir_value *inst, vir_lanes active) {
   if (active.count != f->machine->live)
-    vir_fail_trap(f->machine->source, f->machine->entry, &(vir_value){.loc = inst->loc, .text = VIR_DIVERGENT_BARRIER},
-                  0);
+    vir_trap_at(f, inst, VIR_DIVERGENT_BARRIER, 0);
 }
 
 static void run_group_any(const vir_frame *f, const vir_value *inst, vir_lanes active) {

@@ -19,8 +19,12 @@ static void move(const vir_frame *f, const vir_value *access, uint32_t lane) {
       size_t line = index + (place.by_columns ? column : row) * place.stride;
       char *bytes = (char *)vir_buffer(f, shared).data + line * shared->type->element->bits / 8 +
                     (place.by_columns ? row : column) * size;
-      *elements = loads ? 0 : *elements;
-      memcpy(loads ? (void *)elements : bytes, loads ? (void *)bytes : elements, size);
+      if (loads) {
+        *elements = 0;
+        memcpy(elements, bytes, size);
+      } else {
+        memcpy(bytes, elements, size);
+      }
     }
   }
 }

@@ -84,6 +84,12 @@ static inline void vir_set_buffer(const vir_frame *f, const vir_value *value, vi
   memcpy(vir_elements(f, value, 0), &buffer, sizeof buffer);
 }
 
+/* Fails the run as a `trap` with this text would, in the place of `inst`. */
+static inline _Noreturn void vir_trap_at(const vir_frame *f, const vir_value *inst, const char *text,
+                                         uint32_t address) {
+  vir_fail_trap(f->machine->source, f->machine->entry, &(vir_value){.loc = inst->loc, .text = text}, address);
+}
+
 /* Runs the instructions of a region, whose parameters are set. Removes from `active` the lanes that return. */
 void vir_run_region(const vir_frame *f, const vir_region *region, vir_lanes *active);
 

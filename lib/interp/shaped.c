@@ -161,9 +161,7 @@ static void raise_pivot(const evaluation *e, number **rows, uint32_t n, uint32_t
   rows[k] = pivot_row;
   bool has_event = e->inst->args.count == 3;
   if (pivot_row[k] == 0)
-    vir_fail_trap(e->frame->machine->source, e->frame->machine->entry,
-                  &(vir_value){.loc = e->inst->loc, .text = vir_singular_text(has_event)},
-                  has_event ? (uint32_t)whole_at(e, 2) : 0);
+    vir_trap_at(e->frame, e->inst, vir_singular_text(has_event), has_event ? (uint32_t)whole_at(e, 2) : 0);
 }
 
 static void solve(const evaluation *e, number *x) {
@@ -214,11 +212,12 @@ static void move_parts(const evaluation *e) {
   size_t size = vir_precision_of(value->type)->bits / 8;
   for (uint32_t part = 0; part < vir_part_count(value->type); part++) {
     uint32_t index = (uint32_t)(whole_at(e, 1) + part * whole_at(e, 2));
+    unsigned char *at = index < buffer.size / size ? (unsigned char *)buffer.data + index * size : NULL;
     uint64_t bits = is_load ? 0 : vir_element(e->frame, value, e->lane, part);
-    if (index < buffer.size / size) {
-      unsigned char *at = (unsigned char *)buffer.data + index * size;
-      is_load ? memcpy(&bits, at, size) : memcpy(at, &bits, size);
-    }
+    if (at && is_load)
+      memcpy(&bits, at, size);
+    else if (at)
+      memcpy(at, &bits, size);
     if (is_load)
       vir_elements(e->frame, value, e->lane)[part] = bits;
   }
