@@ -4,7 +4,8 @@
  *   pointer that a call was to store is NULL after an error. No string or array is kept, unless the call says so.
  * - A pointer may be NULL only where that is said, or where it goes with a size of 0. Otherwise the call returns an
  *   error, or NULL, 0 or false if it has no status. The `data` for a callback is never looked at.
- * - A struct of options starts with its size, so that it can grow. Start from its _INIT macro. */
+ * - A struct of options starts with its size, so that it can grow. Start from its _INIT macro. A struct that vir
+ *   gives by pointer may grow at its end, and so may an enum. */
 #ifndef VIR_CONTEXT_H
 #define VIR_CONTEXT_H
 

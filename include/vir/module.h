@@ -1,4 +1,4 @@
-/* Modules: reading, printing and inspecting them. */
+/* Modules: reading and printing them, and finding what a caller can run. */
 #ifndef VIR_MODULE_H
 #define VIR_MODULE_H
 
@@ -7,7 +7,7 @@
 
 typedef struct vir_module vir_module;
 
-/* A kernel, a program or a function. It belongs to its module, and a pass may remove it. */
+/* A function of any kind. It belongs to its module, and a pass may remove it. */
 typedef struct vir_func vir_func;
 
 typedef struct vir_read_options {
@@ -21,7 +21,7 @@ typedef struct vir_read_options {
 #define VIR_READ_OPTIONS_INIT {sizeof(vir_read_options), NULL, 0, NULL}
 
 /* The most bytes that vir_module_read takes. */
-#define VIR_MAX_INPUT_SIZE (64UL << 20)
+#define VIR_MAX_INPUT_SIZE ((size_t)64 << 20)
 
 /* Reads and verifies VIR0 wire bytes or vir text, told apart by the magic. `bytes` is untrusted and is not kept;
  * `options` may be NULL. On VIR_OK the caller owns *out. Otherwise *out is NULL. */
@@ -35,8 +35,8 @@ VIR_API vir_status vir_module_verify(const vir_module *module);
 
 VIR_API void vir_module_free(vir_module *module); /* Accepts NULL. */
 
-/* Finds what a caller can run: the program or kernel called `name`. With a NULL name it is the only program or, in a
- * module without programs, the only kernel. */
+/* Finds what a caller can run: the program, model or kernel called `name`. With a NULL name it is the only program or
+ * model or, in a module without those, the only kernel. */
 VIR_API vir_status vir_module_find_entry(const vir_func **out, const vir_module *module, const char *name);
 
 typedef enum vir_role {

@@ -37,8 +37,8 @@ typedef struct vir_pass_step {
   vir_builder *builder; /* It is lent. It builds instructions and whole regions, in front of `inst`. */
   const vir_func *func;
   const vir_target *target;
-  const vir_value
-      *inst;           /* Its operands are values of the new function, which the builder takes. It is not one itself. */
+  /* Its operands are values of the new function, which the builder takes. It is not one itself. */
+  const vir_value *inst;
   vir_value **results; /* Room for what stands for its value, or for the results of a call, with the same types. */
   size_t result_count;
 } vir_pass_step;

@@ -30,13 +30,14 @@ VIR_API vir_status vir_quant_array(const vir_type **out, vir_context *context, u
 typedef struct vir_bit_struct_builder vir_bit_struct_builder;
 
 /* The caller owns *out. */
-VIR_API vir_status vir_bit_struct_begin(vir_bit_struct_builder **out, vir_context *context, uint32_t word_bits);
+VIR_API vir_status vir_bit_struct_create(vir_bit_struct_builder **out, vir_context *context, uint32_t word_bits);
 /* Stores the new member's index in *index, unless that is NULL. A quant float first places its exponent, as a member of
  * its own; the index is that of its digits. */
 VIR_API vir_status vir_bit_struct_add(uint32_t *index, vir_bit_struct_builder *builder, const vir_type *type);
 /* The floats that are added between these two have one exponent. */
 VIR_API vir_status vir_bit_struct_begin_shared(vir_bit_struct_builder *builder);
 VIR_API vir_status vir_bit_struct_end_shared(vir_bit_struct_builder *builder);
+/* The builder is still to be freed. */
 VIR_API vir_status vir_bit_struct_finish(const vir_type **out, vir_bit_struct_builder *builder);
 VIR_API void vir_bit_struct_free(vir_bit_struct_builder *builder); /* Accepts NULL. */
 

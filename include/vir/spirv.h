@@ -7,7 +7,10 @@
  *    checks its own bounds, so it needs no robust buffer access.
  * 2. Fill the argument block from `fields`. It is the push constants, unless it is among the bindings.
  * 3. Divide the grid along x by `fused`, rounding up, cut it to `max_grid`, and dispatch one Vulkan workgroup for each
- *    that is left. These may be cut into several dispatches, each with its own VIR_SPIRV_FIRST_GROUP. */
+ *    that is left. These may be cut into several dispatches, each with its own VIR_SPIRV_FIRST_GROUP.
+ *
+ * Bindings, fields and arguments lie in arrays, and so keep their size. To the other structs, new fields are only
+ * appended. */
 #ifndef VIR_SPIRV_H
 #define VIR_SPIRV_H
 
@@ -49,7 +52,7 @@ typedef struct vir_spirv_field {
 /* What a kernel and a program have in common. */
 typedef struct vir_spirv_signature {
   const char *name;
-  const vir_param_info *parameters;
+  const vir_param_info *const *parameters;
   size_t parameter_count;
   /* A grid that the caller leaves out has at least `min_lanes` lanes, and one for each element of each parameter for
    * which `sizes_grid` is true. */
@@ -59,7 +62,7 @@ typedef struct vir_spirv_signature {
 
 /* Only the bindings and fields that the code uses are listed. */
 typedef struct vir_spirv_kernel {
-  vir_spirv_signature signature;
+  const vir_spirv_signature *signature;
   const char *entry_point;   /* For Vulkan it is the kernel's name, with rare exceptions: see docs/spirv.md. */
   uint32_t local_size[3];    /* The invocations of a workgroup, as the entry point declares them. */
   uint32_t workgroup[3];     /* The lanes of the grid that a workgroup covers. */
@@ -83,8 +86,14 @@ typedef struct vir_spirv_trap {
   int64_t offset;
 } vir_spirv_trap;
 
+typedef enum vir_spirv_source {
+  VIR_SPIRV_FROM_PARAMETER,
+  VIR_SPIRV_FROM_TEMPORARY,
+  VIR_SPIRV_FROM_LITERAL,
+} vir_spirv_source;
+
 typedef struct vir_spirv_argument {
-  enum { VIR_SPIRV_FROM_PARAMETER, VIR_SPIRV_FROM_TEMPORARY, VIR_SPIRV_FROM_LITERAL } source;
+  vir_spirv_source source;
   uint64_t value; /* The index of the program's parameter or temporary, or the literal's bits. */
 } vir_spirv_argument;
 
@@ -97,12 +106,12 @@ typedef struct vir_spirv_launch {
 
 /* Each launch must see all that those before it wrote. */
 typedef struct vir_spirv_program {
-  vir_spirv_signature signature;
+  const vir_spirv_signature *signature;
   /* False for a program that computes its launches as it runs. The lists are then empty, and vir_run can run it. */
   bool is_listed;
   const uint64_t *temporary_sizes; /* In bytes. A temporary starts as zeros. */
   size_t temporary_count;
-  const vir_spirv_launch *launches;
+  const vir_spirv_launch *const *launches;
   size_t launch_count;
 } vir_spirv_program;
 
@@ -111,19 +120,18 @@ typedef struct vir_spirv_names {
   size_t count;
 } vir_spirv_names;
 
-/* It owns all that it points to, but for the types of parameters, which are the context's. New fields are only
- * appended. */
+/* It owns all that it points to, but for the types of parameters, which are the context's. */
 typedef struct vir_spirv {
   const uint32_t *words;
   size_t word_count;                        /* 0 if there is no kernel. */
   vir_spirv_names capabilities, extensions; /* Of SPIR-V: all that the module declares. */
   vir_spirv_names features;                 /* Of Vulkan: the features to enable, and the properties to check. */
   vir_spirv_names device_extensions;        /* Of Vulkan: those that are not core in the target's version. */
-  const vir_spirv_kernel *kernels;          /* In the module's order. */
+  const vir_spirv_kernel *const *kernels;   /* In the module's order. */
   size_t kernel_count;
-  const vir_spirv_program *programs;
+  const vir_spirv_program *const *programs;
   size_t program_count;
-  const vir_spirv_trap *traps;
+  const vir_spirv_trap *const *traps;
   size_t trap_count;
 } vir_spirv;
 

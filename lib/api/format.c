@@ -82,8 +82,6 @@ static void dequantize(void *data) {
 static void repack(void *data) {
   const conversion *c = data;
   vir_blocks blocks = checked_blocks(c, true);
-  if (!c->write)
-    vir_fail(c->context, VIR_ERROR_USAGE, "the writer of repacked weights is NULL");
   const vir_packing *packing = vir_plan_packing(c->context, blocks.format, vir_packing_run(c->target));
   uint64_t size = vir_repacked_size(packing, blocks.rows, blocks.columns);
   if (size > VIR_MAX_BUFFER_SIZE)
@@ -108,6 +106,7 @@ vir_status vir_dequantize(float *values, vir_context *context, const vir_weights
 vir_status vir_repack(vir_context *context, const vir_weights *weights, const vir_target *target, vir_writer write,
                       void *data) {
   VIR_NEED(NULL, context);
+  VIR_NEED(context, write);
   return vir_try(context, repack, &(conversion){context, weights, NULL, target, write, data});
 }
 

@@ -33,7 +33,12 @@ vir_value *vir_value_get_result(const vir_value *inst, size_t index) {
 }
 const vir_func *vir_value_get_callee(const vir_value *inst) { return inst ? inst->callee : NULL; }
 const char *vir_value_get_text(const vir_value *inst) { return inst ? inst->text : NULL; }
-uint64_t vir_value_get_immediate(const vir_value *value) { return value ? value->imm : 0; }
+
+/* Other ops keep flags there, which are the passes' own. */
+uint64_t vir_value_get_immediate(const vir_value *value) {
+  bool has_one = value && (vir_op_is(value->op, VIR_HIDDEN | VIR_AXIS) || vir_ops[value->op].rule == VIR_RULE_FOR);
+  return has_one ? value->imm : 0;
+}
 
 const vir_value *vir_value_get_owner(const vir_value *value) {
   if (!value)

@@ -89,7 +89,7 @@ vir_status vir_quant_array(const vir_type **out, vir_context *context, uint32_t 
   return make(out, (request){ARRAY, context, .inner = element, .bits = word_bits, .count = count});
 }
 
-vir_status vir_bit_struct_begin(vir_bit_struct_builder **out, vir_context *context, uint32_t word_bits) {
+vir_status vir_bit_struct_create(vir_bit_struct_builder **out, vir_context *context, uint32_t word_bits) {
   VIR_NEED_OUT(context, out);
   VIR_NEED(NULL, context);
   request r = {BEGIN, context, .bits = word_bits};

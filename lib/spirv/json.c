@@ -116,7 +116,7 @@ static void names(printer *p, const char *key, vir_spirv_names list) {
     begin(p, key, "[", IN_LINES);                                                                                      \
     for (size_t i = 0; i < (count); i++) {                                                                             \
       begin(p, NULL, "{", how);                                                                                        \
-      print(p, &(items)[i]);                                                                                           \
+      print(p, (items)[i]);                                                                                            \
       end(p, "}");                                                                                                     \
     }                                                                                                                  \
     end(p, "]");                                                                                                       \
@@ -145,25 +145,25 @@ static void print_signature(printer *p, const vir_spirv_signature *signature) {
   number(p, "min_lanes", signature->min_lanes);
 }
 
-static void print_binding(printer *p, const vir_spirv_binding *binding) {
+static void print_binding(printer *p, vir_spirv_binding binding) {
   static const char *const kinds[] = {"parameter", "arguments", "trap_record", "scratch"};
-  string(p, "kind", kinds[binding->kind]);
-  number(p, "binding", binding->binding);
-  if (binding->kind == VIR_SPIRV_PARAMETER)
-    number(p, "parameter", binding->parameter);
-  truth(p, "is_written", binding->is_written);
+  string(p, "kind", kinds[binding.kind]);
+  number(p, "binding", binding.binding);
+  if (binding.kind == VIR_SPIRV_PARAMETER)
+    number(p, "parameter", binding.parameter);
+  truth(p, "is_written", binding.is_written);
 }
 
-static void print_field(printer *p, const vir_spirv_field *field) {
+static void print_field(printer *p, vir_spirv_field field) {
   static const char *const kinds[] = {"scalar", "buffer_size", "grid_size", "first_group"};
-  string(p, "kind", kinds[field->kind]);
-  number(p, "index", field->index);
-  number(p, "offset", field->offset);
-  number(p, "size", field->size);
+  string(p, "kind", kinds[field.kind]);
+  number(p, "index", field.index);
+  number(p, "offset", field.offset);
+  number(p, "size", field.size);
 }
 
 static void print_kernel(printer *p, const vir_spirv_kernel *kernel) {
-  print_signature(p, &kernel->signature);
+  print_signature(p, kernel->signature);
   string(p, "entry_point", kernel->entry_point);
   extent(p, "local_size", kernel->local_size);
   extent(p, "workgroup", kernel->workgroup);
@@ -178,14 +178,14 @@ static void print_kernel(printer *p, const vir_spirv_kernel *kernel) {
   OBJECTS(p, "fields", ON_ONE_LINE, kernel->fields, kernel->field_count, print_field);
 }
 
-static void print_argument(printer *p, const vir_spirv_argument *argument) {
+static void print_argument(printer *p, vir_spirv_argument argument) {
   static const char *const sources[] = {"parameter", "temporary", "literal"};
-  string(p, "source", sources[argument->source]);
-  number(p, "value", argument->value);
+  string(p, "source", sources[argument.source]);
+  number(p, "value", argument.value);
 }
 
 static void print_launch(printer *p, const vir_spirv_launch *launch) {
-  size_t count = p->spirv->kernels[launch->kernel].signature.parameter_count;
+  size_t count = p->spirv->kernels[launch->kernel]->signature->parameter_count;
   number(p, "kernel", launch->kernel);
   OBJECTS(p, "arguments", ON_ONE_LINE, launch->arguments, count, print_argument);
   if (launch->has_grid)
@@ -193,7 +193,7 @@ static void print_launch(printer *p, const vir_spirv_launch *launch) {
 }
 
 static void print_program(printer *p, const vir_spirv_program *program) {
-  print_signature(p, &program->signature);
+  print_signature(p, program->signature);
   truth(p, "is_listed", program->is_listed);
   begin(p, "temporary_sizes", "[", ON_ONE_LINE);
   for (size_t i = 0; i < program->temporary_count; i++)

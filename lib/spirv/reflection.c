@@ -28,33 +28,38 @@ void vir_spirv_free(vir_spirv *spirv) {
   free(spirv);
 }
 
-/* Where a trap stands in the source, and its index in the list. */
+/* Where a trap stands in the source. */
 typedef struct trap_place {
   vir_loc loc;
-  size_t trap;
+  vir_spirv_trap *trap;
 } trap_place;
 
 typedef struct reflector {
   vir_arena *arena;
   vir_map kernel_indices; /* By name. */
-  VIR_LIST(vir_spirv_kernel) kernels;
-  VIR_LIST(vir_spirv_program) programs;
-  VIR_LIST(vir_spirv_trap) traps;
+  VIR_LIST(const vir_spirv_kernel *) kernels;
+  VIR_LIST(const vir_spirv_program *) programs;
+  VIR_LIST(const vir_spirv_trap *) traps;
   VIR_LIST(trap_place) trap_places;
 } reflector;
 
+/* A copy of a variable in the arena. Lists hold pointers to such, so that the structs can grow. */
+#define KEPT(arena, variable) memcpy(vir_allocate_unset(arena, 1, sizeof(variable)), &(variable), sizeof(variable))
+
 static const char *copy_text(vir_arena *arena, const char *text) { return vir_copy_bytes(arena, text, strlen(text)); }
 
-static vir_spirv_signature signature_of(vir_arena *arena, const vir_func *func) {
+static const vir_spirv_signature *signature_of(vir_arena *arena, const vir_func *func) {
   size_t count = func->params.count;
-  vir_param_info *infos = VIR_NEW(arena, vir_param_info, count);
+  const vir_param_info **infos = VIR_NEW(arena, const vir_param_info *, count);
   bool *sizes_grid = VIR_NEW(arena, bool, count);
   for (size_t i = 0; i < count; i++) {
-    infos[i] = func->params.items[i].info;
-    infos[i].name = copy_text(arena, infos[i].name);
+    vir_param_info info = func->params.items[i].info;
+    info.name = copy_text(arena, info.name);
+    infos[i] = KEPT(arena, info);
     sizes_grid[i] = vir_sizes_grid(&func->params.items[i]);
   }
-  return (vir_spirv_signature){copy_text(arena, func->name), infos, count, sizes_grid, func->min_lanes};
+  vir_spirv_signature signature = {copy_text(arena, func->name), infos, count, sizes_grid, func->min_lanes};
+  return KEPT(arena, signature);
 }
 
 /* Programs */
@@ -63,7 +68,7 @@ typedef struct listing {
   const reflector *reflector;
   uint32_t *temporary_of; /* By the id of an `alloc`. */
   VIR_LIST(uint64_t) temporary_sizes;
-  VIR_LIST(vir_spirv_launch) launches;
+  VIR_LIST(const vir_spirv_launch *) launches;
 } listing;
 
 /* Each of these returns false for what is known only as the program runs. */
@@ -93,7 +98,7 @@ static bool list_launch(listing *l, const vir_value *inst) {
     is_known &= vir_is_const(vir_arg(inst, i));
     launch.grid[i - count] = (uint32_t)vir_arg(inst, i)->imm;
   }
-  VIR_PUSH(arena, l->launches, launch);
+  VIR_PUSH(arena, l->launches, KEPT(arena, launch));
   return is_known;
 }
 
@@ -108,7 +113,7 @@ static bool list_inst(listing *l, const vir_value *inst) {
 }
 
 static vir_spirv_program reflect_program(const reflector *r, const vir_func *func) {
-  vir_spirv_signature signature = signature_of(r->arena, func);
+  const vir_spirv_signature *signature = signature_of(r->arena, func);
   listing l = {.reflector = r, .temporary_of = VIR_SIDE_ARRAY(func->body, uint32_t)};
   VIR_EACH_INST(inst, func->body->region)
     if (!list_inst(&l, inst))
@@ -143,8 +148,10 @@ static void add_trap(const vir_value *inst, void *data) {
   reflector *r = data;
   if (inst->op != VIR_OP_REPORT)
     return;
-  VIR_PUSH(&r->arena->context->scratch, r->trap_places, (trap_place){inst->loc, r->traps.count});
-  VIR_PUSH(r->arena, r->traps, (vir_spirv_trap){.kernel = r->kernels.count, .text = copy_text(r->arena, inst->text)});
+  vir_spirv_trap *trap = VIR_NEW(r->arena, vir_spirv_trap, 1);
+  *trap = (vir_spirv_trap){.kernel = r->kernels.count, .text = copy_text(r->arena, inst->text)};
+  VIR_PUSH(r->arena, r->traps, trap);
+  VIR_PUSH(&r->arena->context->scratch, r->trap_places, (trap_place){inst->loc, trap});
 }
 
 static int by_loc(const void *a, const void *b) {
@@ -159,7 +166,7 @@ static void locate_traps(const reflector *r, vir_source source) {
     qsort(r->trap_places.items, r->trap_places.count, sizeof(trap_place), by_loc);
   for (size_t i = 0; i < r->trap_places.count; i++) {
     vir_diagnostic place = vir_locate(&source, r->trap_places.items[i].loc);
-    vir_spirv_trap *trap = &r->traps.items[r->trap_places.items[i].trap];
+    vir_spirv_trap *trap = r->trap_places.items[i].trap;
     trap->line = place.line;
     trap->column = place.column;
     trap->offset = place.offset;
@@ -180,7 +187,7 @@ static void add_kernel(reflector *r, const vir_func *func, vir_spirv_kernel kern
   }
   kernel.fused = func->fused;
   vir_walk(func->body->region, add_trap, r);
-  VIR_PUSH(r->arena, r->kernels, kernel);
+  VIR_PUSH(r->arena, r->kernels, KEPT(r->arena, kernel));
 }
 
 void vir_reflect(vir_spirv *spirv, const vir_module *module, const vir_func *only, const vir_target *target,
@@ -190,7 +197,8 @@ void vir_reflect(vir_spirv *spirv, const vir_module *module, const vir_func *onl
   reflector r = {.arena = vir_spirv_arena(spirv)};
   for (const vir_func *func = only ? only : module->first; func; func = only ? NULL : func->next) {
     if (func->kind == VIR_PROGRAM) {
-      VIR_PUSH(r.arena, r.programs, reflect_program(&r, func));
+      vir_spirv_program program = reflect_program(&r, func);
+      VIR_PUSH(r.arena, r.programs, KEPT(r.arena, program));
     } else if (func->kind != VIR_FUNC) {
       check_kernel(func, target);
       add_kernel(&r, func, emit(func, data), target);

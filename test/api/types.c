@@ -39,7 +39,7 @@ static void build_bit_struct(vir_context *context) {
 
   vir_bit_struct_builder *builder = NULL;
   uint32_t index = 0;
-  EXPECT(vir_bit_struct_begin(&builder, context, 64) == VIR_OK);
+  EXPECT(vir_bit_struct_create(&builder, context, 64) == VIR_OK);
   EXPECT(vir_bit_struct_add(&index, builder, real) == VIR_OK && index == 1);
   EXPECT(vir_bit_struct_begin_shared(builder) == VIR_OK);
   EXPECT(vir_bit_struct_add(&index, builder, real) == VIR_OK && index == 3);
@@ -57,7 +57,7 @@ static void build_bit_struct(vir_context *context) {
     printf("%s at %u, exponent %d, users %" PRIu64 "\n", vir_type_get_name(member->type), member->offset,
            member->exponent, member->users);
   }
-  EXPECT(vir_bit_struct_begin(&builder, context, 12) == VIR_ERROR_INPUT && !builder);
+  EXPECT(vir_bit_struct_create(&builder, context, 12) == VIR_ERROR_INPUT && !builder);
   EXPECT(vir_quant_array(&word, context, 32, digits, 3) == VIR_OK && vir_type_get_buffer_size(word, 7) == 12);
 }
 

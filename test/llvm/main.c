@@ -34,8 +34,8 @@ int main(int argc, char **argv) {
                  emit(&spirv, module, passes.target, argv[3]) == VIR_OK;
   vir_module_free(module);
   for (size_t i = 0; spirv && i < spirv->kernel_count; i++)
-    printf("%s takes %zu arguments\n", spirv->kernels[i].signature.name,
-           spirv->kernels[i].binding_count + spirv->kernels[i].field_count);
+    printf("%s takes %zu arguments\n", spirv->kernels[i]->signature->name,
+           spirv->kernels[i]->binding_count + spirv->kernels[i]->field_count);
   vir_spirv_free(spirv);
   vir_context_free(context);
   return is_well ? EXIT_SUCCESS : EXIT_FAILURE;

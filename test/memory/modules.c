@@ -107,7 +107,7 @@ void use_reduce(vir_context *context) {
 
 static vir_status pack(const vir_type **out, vir_context *context, const vir_type *member) {
   vir_bit_struct_builder *builder = NULL;
-  vir_status status = vir_bit_struct_begin(&builder, context, 32);
+  vir_status status = vir_bit_struct_create(&builder, context, 32);
   status = status ? status : vir_bit_struct_begin_shared(builder);
   for (int i = 0; i < 2; i++)
     status = status ? status : vir_bit_struct_add(NULL, builder, member);

@@ -47,7 +47,7 @@ static void cut_grid(dispatcher *d) {
     count *= (groups[axis] - 1) / d->tile[axis] + 1;
     if (d->recording->dispatch_count + count > MOST_DISPATCHES)
       REFUSE(d, "the grid of '%s', %u by %u by %u workgroups, takes %s past the limit of %d dispatches",
-             d->kernel->signature.name, groups[0], groups[1], groups[2], vir_gpu_name(d->gpu), MOST_DISPATCHES);
+             d->kernel->signature->name, groups[0], groups[1], groups[2], vir_gpu_name(d->gpu), MOST_DISPATCHES);
   }
   d->recording->dispatch_count += count;
 }
@@ -67,7 +67,7 @@ static vir_vk_place place_parameter(dispatcher *d, const vir_spirv_binding *bind
   if (vir_padded_size(argument.size) > limits->maxStorageBufferRange)
     REFUSE(d,
            "argument '%s' of '%s' has %zu bytes, but the maxStorageBufferRange of %s is %u\nnote: run on parts of it",
-           d->kernel->signature.parameters[binding->parameter].name, d->kernel->signature.name, argument.size,
+           d->kernel->signature->parameters[binding->parameter]->name, d->kernel->signature->name, argument.size,
            vir_gpu_name(d->gpu), limits->maxStorageBufferRange);
 
   vir_vk_place place = vir_vk_locate(d->gpu, &d->recording->mirrors, argument.data, argument.size);

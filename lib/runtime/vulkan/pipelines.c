@@ -62,7 +62,7 @@ static void add_pipeline(vir_vk_code *code, const vir_func *kernel) {
   *vir_map_slot(&module->arena, &code->by_name, kernel->name, strlen(kernel->name)) = p;
   vir_status status = vir_emit_spirv_kernel(&p->spirv, kernel, &gpu->target);
   vir_pass_on(module->context, status);
-  p->kernel = p->spirv->kernels;
+  p->kernel = p->spirv->kernels[0];
   need_descriptors(gpu, kernel, p->kernel);
   VkShaderModuleCreateInfo shader = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, .pCode = p->spirv->words,
                                      .codeSize = p->spirv->word_count * sizeof(uint32_t)};

@@ -46,7 +46,7 @@ static _Noreturn void fail_trap(const vir_vk_trap_record *record) {
   if (record->words[TRAP_NUMBER] > spirv->trap_count)
     vir_fail(kernel->module->context, VIR_ERROR_TARGET, "the Vulkan device reports a trap that '%s' does not have",
              kernel->name);
-  const vir_spirv_trap *trap = &spirv->traps[record->words[TRAP_NUMBER] - 1];
+  const vir_spirv_trap *trap = spirv->traps[record->words[TRAP_NUMBER] - 1];
   vir_loc loc = trap->offset < 0 ? 0 : vir_loc_at((size_t)trap->offset - kernel->module->source.skipped);
   vir_fail_trap(&kernel->module->source, kernel, &(vir_value){.loc = loc, .text = trap->text},
                 record->words[TRAP_ADDRESS]);

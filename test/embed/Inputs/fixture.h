@@ -54,8 +54,8 @@ static bool set_up(void) {
          vir_module_run_passes(gpu_module, "pipeline", &options) ||
          vir_emit_spirv(&spirv, gpu_module, gpu = options.target) || vir_type_parse(&f32, context, "f32") ||
          vir_quant_int(&digits, context, 8, true, NULL) || vir_quant_float(&real_digits, context, digits, 5) ||
-         vir_bit_struct_begin(&bits, context, 32) || vir_bit_struct_add(NULL, bits, digits) ||
-         vir_bit_struct_begin(&shared_bits, context, 32) || vir_bit_struct_begin_shared(shared_bits) ||
+         vir_bit_struct_create(&bits, context, 32) || vir_bit_struct_add(NULL, bits, digits) ||
+         vir_bit_struct_create(&shared_bits, context, 32) || vir_bit_struct_begin_shared(shared_bits) ||
          vir_bit_struct_add(NULL, shared_bits, real_digits) || vir_bit_struct_add(NULL, shared_bits, real_digits) ||
          vir_device_open_interpreter(&device, context) || vir_compile(&executable, device, module, NULL) ||
          vir_sequence_create(&sequence, device) || vir_model_compile(&model, device, model_module, NULL, true) ||
