@@ -1,5 +1,6 @@
 #include "text/lexer.h"
 
+#include "ir/number.h"
 #include "support/utf8.h"
 #include "text/literal.h"
 
@@ -159,6 +160,26 @@ uint64_t vir_take_number(vir_lexer *lexer, uint64_t limit) {
     vir_fail_expected(lexer, vir_format(&context->scratch, "a whole number of at most %" PRIu64, limit));
   vir_take(lexer);
   return number;
+}
+
+uint32_t vir_take_argument(vir_lexer *lexer, uint32_t limit) {
+  vir_expect(lexer, "(");
+  uint32_t number = (uint32_t)vir_take_number(lexer, limit);
+  vir_expect(lexer, ")");
+  return number;
+}
+
+uint64_t vir_token_bits(const vir_lexer *lexer, vir_token literal, const vir_type *type) {
+  vir_context *context = lexer->source->context;
+  uint64_t bits = 0;
+  const char *error = vir_read_literal(context, type, vir_token_text(&context->scratch, literal), &bits);
+  if (error)
+    VIR_SYNTAX_ERROR(lexer, literal.loc, "%s", error);
+  return bits;
+}
+
+double vir_take_float(vir_lexer *lexer, const vir_type *type) {
+  return vir_float_value(type, vir_token_bits(lexer, vir_take_kind(lexer, VIR_TOKEN_LITERAL, "a number"), type));
 }
 
 unsigned vir_take_keyword(vir_lexer *lexer, vir_keywords keywords) {

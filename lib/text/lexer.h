@@ -2,7 +2,7 @@
 #ifndef VIR_TEXT_LEXER_H
 #define VIR_TEXT_LEXER_H
 
-#include "support/context.h"
+#include "ir/type.h"
 
 typedef enum vir_token_kind {
   VIR_TOKEN_END,
@@ -42,12 +42,18 @@ vir_token vir_take_kind(vir_lexer *lexer, vir_token_kind kind, const char *wante
 /* Takes a whole number of at most `limit`. */
 uint64_t vir_take_number(vir_lexer *lexer, uint64_t limit);
 static inline uint32_t vir_take_u32(vir_lexer *lexer) { return (uint32_t)vir_take_number(lexer, UINT32_MAX); }
+/* The same in parentheses. */
+uint32_t vir_take_argument(vir_lexer *lexer, uint32_t limit);
+/* Takes a literal of a float type. */
+double vir_take_float(vir_lexer *lexer, const vir_type *type);
 
 /* The words that spell the values of an enum, by value. A value that has no word is NULL. */
 typedef struct vir_keywords {
   const char *const *words;
   unsigned count;
 } vir_keywords;
+#define VIR_KEYWORDS(...)                                                                                              \
+  ((vir_keywords){(const char *const[]){__VA_ARGS__}, VIR_COUNT(((const char *const[]){__VA_ARGS__}))})
 /* Takes one of the words, and returns its value. */
 unsigned vir_take_keyword(vir_lexer *lexer, vir_keywords keywords);
 
@@ -65,6 +71,8 @@ _Noreturn void vir_fail_expected(const vir_lexer *lexer, const char *wanted);
 
 /* What a token says: a name without its sigil, a string without its quotes and escapes. */
 char *vir_token_text(vir_arena *arena, vir_token token);
+/* Fails unless the literal is of that type. */
+uint64_t vir_token_bits(const vir_lexer *lexer, vir_token literal, const vir_type *type);
 
 /* Whether the name can be written without quotes. */
 bool vir_is_plain_name(const char *name);

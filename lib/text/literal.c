@@ -163,7 +163,7 @@ char *vir_literal_print(char out[VIR_LITERAL_SIZE], const vir_type *type, uint64
   if (!out || !type)
     return NULL;
   type = vir_lane_type(type);
-  if (vir_is_number(type))
+  if (vir_has_literals(type))
     bits &= vir_lane_mask(type);
   if (type == &vir_bool)
     snprintf(out, VIR_LITERAL_SIZE, "%s", bits ? "true" : "false");

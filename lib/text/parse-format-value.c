@@ -1,7 +1,5 @@
 /* Parses the value of a block format, and the tables in which it looks levels up. */
-#include "ir/number.h"
 #include "text/format-parser.h"
-#include "text/literal.h"
 
 #include <math.h>
 
@@ -22,12 +20,11 @@ typedef struct term {
 static bool at_number(const vir_format_parser *p) { return p->lexer->token.kind == VIR_TOKEN_LITERAL; }
 
 static float take_float(vir_format_parser *p) {
-  vir_token token = vir_take_kind(p->lexer, VIR_TOKEN_LITERAL, "a number");
-  uint64_t bits = 0;
-  const char *error = vir_read_literal(p->context, &vir_f32, vir_token_text(&p->context->scratch, token), &bits);
-  if (error || !isfinite(vir_float_value(&vir_f32, bits)))
-    FAIL(p, token.loc, "%s", error ? error : "this number must be finite");
-  return (float)vir_float_value(&vir_f32, bits);
+  vir_loc loc = p->lexer->token.loc;
+  double number = vir_take_float(p->lexer, &vir_f32);
+  if (!isfinite(number))
+    FAIL(p, loc, "this number must be finite");
+  return (float)number;
 }
 
 void vir_parse_format_table(vir_format_parser *p, vir_token name) {

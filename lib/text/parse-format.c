@@ -169,9 +169,9 @@ static const char *one_line(vir_lexer from, const vir_lexer *to) {
   return text;
 }
 
-static const vir_type *parse_format(vir_lexer *lexer) {
+static const vir_block_format *parse_declaration(vir_lexer *lexer) {
   vir_context *context = lexer->source->context;
-  vir_lexer start = *lexer;
+  vir_loc start = lexer->token.loc;
   vir_block_format *format = VIR_NEW(&context->arena, vir_block_format, 1);
   vir_format_parser p = {lexer, context, .format = format};
   settings s = {0};
@@ -181,7 +181,7 @@ static const vir_type *parse_format(vir_lexer *lexer) {
   while (!vir_accept(lexer, "}"))
     parse_line(&p, &s);
   if (!s.value)
-    FAIL(&p, start.token.loc, "this format has no value\nnote: end it in a line such as 'value = d * (q - 8)'");
+    FAIL(&p, start, "this format has no value\nnote: end it in a line such as 'value = d * (q - 8)'");
   if (format->offset.count || format->code.zero_field) {
     if (s.fit)
       FAIL(&p, s.fit, "a format with an offset or a zero point fits the range, so it takes no 'fit'");
@@ -192,8 +192,20 @@ static const vir_type *parse_format(vir_lexer *lexer) {
   if (!format->plane_count)
     format->size = format->planes[format->plane_count++].size = vir_divide_up((uint32_t)p.end, 8);
   vir_place_fields(lexer->source, format);
+  return format;
+}
+
+static const vir_type *parse_format(vir_lexer *lexer) {
+  vir_context *context = lexer->source->context;
+  vir_lexer start = *lexer;
+  vir_arena mark = context->arena;
+  const vir_block_format *format = parse_declaration(lexer);
   vir_type type = {VIR_TYPE_FORMAT, one_line(start, lexer), 8 * (uint64_t)format->size, .lanes = 1, .format = format};
-  return vir_intern_type(context, type);
+  const vir_type *known = vir_map_get(&context->types, type.name, strlen(type.name));
+  if (!known)
+    return vir_intern_type(context, type);
+  vir_arena_rewind(&context->arena, mark); /* Or the context would grow with each reading of the same format. */
+  return known;
 }
 
 const vir_type *vir_parse_format_type(vir_lexer *lexer) {

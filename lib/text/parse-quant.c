@@ -41,16 +41,6 @@ static const vir_type *parse_int(vir_lexer *lexer, vir_site site, uint64_t bits,
   return vir_quant_int_type(site, bits, is_signed, compute);
 }
 
-static double parse_real(vir_lexer *lexer) {
-  vir_context *context = lexer->source->context;
-  vir_token token = vir_take_kind(lexer, VIR_TOKEN_LITERAL, "a number");
-  uint64_t bits = 0;
-  const char *fault = vir_read_literal(context, &vir_f64, vir_token_text(&context->scratch, token), &bits);
-  if (fault)
-    VIR_SYNTAX_ERROR(lexer, token.loc, "%s", fault);
-  return vir_float_value(&vir_f64, bits);
-}
-
 const vir_type *vir_spell_quant_fixed(vir_site site, const vir_type *digits, const vir_type *compute, double scale) {
   char spelled[VIR_LITERAL_SIZE];
   return vir_quant_fixed_type(site, digits, compute, scale,
@@ -64,8 +54,9 @@ static const vir_type *parse_fixed(vir_lexer *lexer, vir_site site) {
   vir_expect(lexer, ",");
   const vir_type *compute = parse_inner(lexer);
   vir_expect(lexer, ",");
-  double scale = vir_accept(lexer, "max") ? vir_quant_scale_for(digits, parse_real(lexer)) : parse_real(lexer);
-  return vir_spell_quant_fixed(site, digits, compute, scale);
+  bool is_maximum = vir_accept(lexer, "max");
+  double number = vir_take_float(lexer, &vir_f64);
+  return vir_spell_quant_fixed(site, digits, compute, is_maximum ? vir_quant_scale_for(digits, number) : number);
 }
 
 static const vir_type *parse_float(vir_lexer *lexer, vir_site site) {

@@ -78,11 +78,7 @@ static void parse_new_name(parser *p, name_list *names) {
 /* Operands */
 
 static vir_value *literal(parser *p, vir_token token, const vir_type *type) {
-  uint64_t bits = 0;
-  const char *error = vir_read_literal(p->b.context, type, vir_token_text(p->scratch, token), &bits);
-  if (error)
-    FAIL(p, token.loc, "%s", error);
-  return vir_const(&p->b, type, bits);
+  return vir_const(&p->b, type, vir_token_bits(p->lexer, token, type));
 }
 
 static bool at_operand(const parser *p) {

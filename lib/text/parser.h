@@ -12,6 +12,9 @@ const vir_type *vir_parse_type(vir_lexer *lexer);
 /* The same from a string that holds nothing else. */
 const vir_type *vir_type_named(vir_context *context, const char *text);
 
+/* "f32" or "f64". */
+const vir_type *vir_parse_precision(vir_lexer *lexer);
+
 /* A quant type, a bit struct or a quant array. NULL if none starts here. */
 const vir_type *vir_parse_quant_type(vir_lexer *lexer);
 /* vir_quant_fixed_type, with the scale spelled as a literal. */

@@ -1,12 +1,26 @@
 /* Converting weights, and each wrong way to ask for it. */
 #include "api.h"
 
+#include <malloc.h>
 #include <math.h>
 #include <string.h>
 
 static void count_bytes(const void *bytes, size_t size, void *data) {
   EXPECT(memcmp(bytes, "VIRW", 4) == 0);
   *(size_t *)data += size;
+}
+
+static size_t bytes_in_use(void) {
+  struct mallinfo2 info = mallinfo2();
+  return info.uordblks + info.hblkhd;
+}
+
+static void expect_no_growth(vir_context *context, const char *text) {
+  const vir_type *format = NULL;
+  size_t before = bytes_in_use();
+  for (int i = 0; i < 1000; i++)
+    EXPECT(vir_format_read(&format, context, text, strlen(text), NULL) == VIR_OK);
+  EXPECT(bytes_in_use() < before + (1 << 20));
 }
 
 void test_formats(vir_context *context) {
@@ -16,6 +30,7 @@ void test_formats(vir_context *context) {
   const vir_type *scalar = NULL;
   EXPECT(vir_format_read(&format, context, "//", 2, NULL) == VIR_ERROR_INPUT && !format);
   EXPECT(vir_format_read(&format, context, text, strlen(text), NULL) == VIR_OK);
+  expect_no_growth(context, text);
   EXPECT(vir_type_parse(&scalar, context, "f32") == VIR_OK);
   EXPECT(vir_format_get_block_length(format) == 4 && vir_type_get_size(format) == 4);
   EXPECT(vir_format_get_size(format, 3, 5) == 24 && vir_format_get_size(scalar, 3, 5) == 0);

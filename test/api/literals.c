@@ -1,6 +1,8 @@
 /* Every literal reads back to its bits: all of them in the narrow types, and a seeded sample in the wide ones. */
 #include "api.h"
 
+#include <string.h>
+
 enum { SAMPLES = 20000 };
 
 static uint64_t next_random(uint64_t *state) {
@@ -20,6 +22,9 @@ static void test_type(vir_context *context, const char *name) {
   EXPECT(vir_type_parse(&type, context, name) == VIR_OK);
   uint64_t width = vir_type_get_bits(type);
   uint64_t mask = UINT64_MAX >> (64 - width);
+  char clean[VIR_LITERAL_SIZE];
+  char dirty[VIR_LITERAL_SIZE];
+  EXPECT(strcmp(vir_literal_print(clean, type, 0), vir_literal_print(dirty, type, ~mask)) == 0);
   if (width <= 16) {
     for (uint64_t bits = 0; bits <= mask; bits++)
       expect_round_trip(context, type, bits);
