@@ -2,11 +2,10 @@
 #include "ir/verify.h"
 #include "support/utf8.h"
 #include "text/text.h"
+#include "wire/format.h"
 #include "wire/wire.h"
 
 #include <string.h>
-
-#define WIRE_MAGIC "VYRE"
 
 typedef struct reading {
   vir_context *context;

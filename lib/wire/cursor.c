@@ -10,7 +10,6 @@
 static const struct {
   const char *kind, *fix;
 } faults[] = {
-    [WIRE_BAD_MAGIC] = {"bad magic", "pass a file that vyre's encoder wrote"},
     [WIRE_BAD_VERSION] = {"unsupported version", "encode the program with a release of vyre that writes one of those"},
     [WIRE_BAD_DIGEST] = {"corrupt file", "it was cut short or changed after it was written; copy or encode it again"},
     [WIRE_BAD_LENGTH] = {"bad length", "it was cut short, or its writer is at fault; copy or encode it again"},

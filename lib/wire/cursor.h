@@ -26,7 +26,6 @@ typedef struct wire_operator {
 } wire_operator;
 
 typedef enum wire_fault {
-  WIRE_BAD_MAGIC,
   WIRE_BAD_VERSION,
   WIRE_BAD_DIGEST,
   WIRE_BAD_LENGTH,

@@ -5,21 +5,9 @@
 
 #include <string.h>
 
-enum { LITTLE_ENDIAN_PAYLOADS = 1 << 2 };
-
-static void take_marker(wire_cursor *in, const char *marker, wire_fault fault) {
-  size_t size = strlen(marker);
-  if (in->end - in->at < size || memcmp(in->bytes + in->at, marker, size) != 0)
-    vir_wire_fail(in, in->at, fault, "%s must start with \"%s\"", in->part, marker);
-  in->at += size;
-}
-
 /* Returns the version. */
 static unsigned take_header(wire_cursor *in) {
-  if (in->end > VIR_MAX_INPUT_SIZE)
-    vir_wire_fail(in, 0, WIRE_OVER_LIMIT, "%zu bytes in the file; the most is %zu", in->end, VIR_MAX_INPUT_SIZE);
-  take_marker(in, "VYRE", WIRE_BAD_MAGIC);
-
+  vir_take_bytes(in, strlen(WIRE_MAGIC));
   size_t version_at = in->at;
   unsigned version = (unsigned)vir_take_fixed(in, 2);
   if (version < WIRE_OLDEST_VERSION || version > WIRE_NEWEST_VERSION)
@@ -30,10 +18,10 @@ static unsigned take_header(wire_cursor *in) {
   unsigned flags = (unsigned)vir_take_fixed(in, 2);
   size_t digest_at = in->at;
   const uint8_t *claimed = vir_take_bytes(in, VIR_BLAKE3_SIZE);
-  if (flags != LITTLE_ENDIAN_PAYLOADS)
+  if (flags != WIRE_FLAGS)
     vir_wire_fail(in, flags_at, WIRE_BAD_TAG,
                   "the flags are 0x%04x, not 0x%04x\nnote: encode the program again, neither compressed nor sealed",
-                  flags, LITTLE_ENDIAN_PAYLOADS);
+                  flags, WIRE_FLAGS);
 
   uint8_t digest[VIR_BLAKE3_SIZE];
   vir_blake3(digest, in->bytes + in->at, in->end - in->at);
@@ -52,11 +40,18 @@ static wire_record take_record(wire_cursor *in) {
   return record;
 }
 
+static void take_metadata_magic(wire_cursor *in) {
+  size_t size = strlen(WIRE_METADATA_MAGIC);
+  if (in->end - in->at < size || memcmp(in->bytes + in->at, WIRE_METADATA_MAGIC, size) != 0)
+    vir_wire_fail(in, in->at, WIRE_BAD_TAG, "%s must start with \"" WIRE_METADATA_MAGIC "\"", in->part);
+  in->at += size;
+}
+
 static void read_metadata(wire_file *file, wire_record record) {
   wire_cursor *in = &record.payload;
-  if (!vir_string_is(record.op_id, "vyre.program.metadata"))
-    vir_wire_fail(in, record.op_id.at, WIRE_INCONSISTENT, "the first record must be 'vyre.program.metadata'");
-  take_marker(in, "VYRE-META", WIRE_BAD_TAG);
+  if (!vir_string_is(record.op_id, WIRE_METADATA_ID))
+    vir_wire_fail(in, record.op_id.at, WIRE_INCONSISTENT, "the first record must be '" WIRE_METADATA_ID "'");
+  take_metadata_magic(in);
   if (vir_take_flag(in))
     file->entry_id = vir_take_string(in);
   file->workgroup_loc = vir_loc_at(in->at);

@@ -1,10 +1,15 @@
-/* The numbers of the wire format: its limits, and the tags that more than one file needs. */
+/* The constants of the wire format: its limits, and the words and tags that more than one file needs. */
 #ifndef VIR_WIRE_FORMAT_H
 #define VIR_WIRE_FORMAT_H
+
+#define WIRE_MAGIC "VYRE"
+#define WIRE_METADATA_ID "vyre.program.metadata"
+#define WIRE_METADATA_MAGIC "VYRE-META"
 
 enum {
   WIRE_OLDEST_VERSION = 4,
   WIRE_NEWEST_VERSION = 6,
+  WIRE_FLAGS = 1 << 2,   /* Payloads are little-endian, and neither compressed nor sealed. */
   WIRE_EXTENSION = 0x80, /* The tag of an extension, among statements, expressions, operators and types. */
 };
 

@@ -4,7 +4,7 @@
 
 #include "ir/ir.h"
 
-/* Fills an empty module from the bytes of a wire file. The module is not yet verified. */
+/* Fills an empty module from bytes that start with WIRE_MAGIC. The module is not yet verified. */
 void vir_read_wire(vir_module *module, const uint8_t *bytes, size_t size);
 
 /* Writes an entry that has been through lower-wire. */

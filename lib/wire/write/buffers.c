@@ -51,9 +51,10 @@ static void keep_counting_inputs(wire_writer *w) {
   bool should_count = false;
   for (size_t i = 0; i < w->entry->params.count; i++)
     should_count |= w->entry->params.items[i].sizes_grid;
-  if (should_count && !counts_inputs(w))
-    add_slot(w, (vir_param){{"sizes_grid", &vir_u32, VIR_ROLE_OUT, .count = 1}, .loc = w->entry->loc})->is_shared =
-        true;
+  if (!should_count || counts_inputs(w))
+    return;
+  vir_param unused = {{"sizes_grid", &vir_u32, VIR_ROLE_OUT, .count = 1}, .loc = w->entry->loc};
+  add_slot(w, unused)->is_shared = true;
 }
 
 static void settle_element(const wire_writer *w, wire_slot *slot) {

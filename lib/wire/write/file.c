@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-enum { LITTLE_ENDIAN_PAYLOADS = 4, HEADER_SIZE = 8 + VIR_BLAKE3_SIZE };
-
 static void put_phase(wire_writer *w, const vir_func *kernel, vir_values arguments, const wire_value *known) {
   if (kernel->fused != 1)
     VIR_CANNOT_EXPRESS(kernel, kernel, "the fused workgroups of '%s'", kernel->name);
@@ -63,7 +61,7 @@ static void put_statements(wire_writer *w) {
 }
 
 static void put_metadata(wire_writer *w) {
-  vir_put_bytes(w, "VYRE-META", strlen("VYRE-META"));
+  vir_put_bytes(w, WIRE_METADATA_MAGIC, strlen(WIRE_METADATA_MAGIC));
   vir_put_u8(w, true);
   vir_put_string(w, w->entry->name);
   for (int axis = 0; axis < 3; axis++)
@@ -95,12 +93,14 @@ void vir_write_wire(const vir_func *entry, vir_writer write, void *data) {
   put_metadata(&w);
 
   w.out = &file;
-  vir_put_bytes(&w, (uint8_t[HEADER_SIZE]){'V', 'Y', 'R', 'E', WIRE_NEWEST_VERSION, 0, LITTLE_ENDIAN_PAYLOADS},
-                HEADER_SIZE);
+  vir_put_bytes(&w, WIRE_MAGIC, strlen(WIRE_MAGIC));
+  vir_put_u32(&w, WIRE_NEWEST_VERSION | WIRE_FLAGS << 16);
+  vir_put_bytes(&w, (uint8_t[VIR_BLAKE3_SIZE]){0}, VIR_BLAKE3_SIZE);
+  size_t header_size = file.count;
   vir_put_leb(&w, 2);
-  put_record(&w, "vyre.program.metadata", metadata);
+  put_record(&w, WIRE_METADATA_ID, metadata);
   put_record(&w, "vyre.node.region", statements);
   vir_put_regions_and_outputs(&w);
-  vir_blake3(file.items + HEADER_SIZE - VIR_BLAKE3_SIZE, file.items + HEADER_SIZE, file.count - HEADER_SIZE);
+  vir_blake3(file.items + header_size - VIR_BLAKE3_SIZE, file.items + header_size, file.count - header_size);
   write(file.items, file.count, data);
 }
