@@ -43,11 +43,9 @@ static vir_values active_inputs(const vir_sweep *s, const vir_value *old) {
 
 /* Appends the adjoints of those of `olds` that can have one, and clears them. */
 static void take_all(const vir_sweep *s, value_list *list, vir_values olds) {
-  for (uint32_t i = 0; i < olds.count; i++) {
-    vir_value *adjoint = vir_precision_of(olds.items[i]->type) ? vir_take_whole_adjoint(s, olds.items[i]) : NULL;
-    if (adjoint)
-      VIR_PUSH(scratch_of(s), *list, adjoint);
-  }
+  for (uint32_t i = 0; i < olds.count; i++)
+    if (vir_precision_of(olds.items[i]->type))
+      VIR_PUSH(scratch_of(s), *list, vir_take_whole_adjoint(s, olds.items[i]));
 }
 
 /* The inverse. Returns the adjoints that are left over. */

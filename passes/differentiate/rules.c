@@ -86,6 +86,15 @@ static void angle_rule(const step *s) {
   PASS(s, 1, vir_neg(s->b, vir_mul(s->b, share, s->x)));
 }
 
+/* Returns false if a parameter reaches it through a small float, which has no adjoint. */
+static bool dequantize_rule(const step *s) {
+  const vir_value *code = vir_arg(s->old, 0);
+  PASS(s, 0, vir_convert(s->b, times(s, s->y), code->type));
+  PASS(s, 1, times(s, vir_build(s->b, VIR_OP_DEQUANTIZE, VIR_VALUES(s->x, num(s, 1), operand(s, 2)))));
+  PASS(s, 2, times(s, vir_neg(s->b, s->y)));
+  return !vir_is_float(code->type) || vir_is_real(code->type) || !(s->sweep->sources[code->id] & VIR_FROM_PARAMETER);
+}
+
 static vir_value *one_minus_square(const step *s, vir_value *x) {
   return vir_sub(s->b, num(s, 1), vir_mul(s->b, x, x));
 }
@@ -247,10 +256,7 @@ static bool scalar_rule(const step *s) {
     PASS(s, 1, only_if(s, s->x, true));
     PASS(s, 2, only_if(s, s->x, false));
     break;
-  case VIR_OP_DEQUANTIZE:
-    PASS(s, 1, times(s, vir_build(s->b, VIR_OP_DEQUANTIZE, VIR_VALUES(s->x, num(s, 1), operand(s, 2)))));
-    PASS(s, 2, times(s, vir_neg(s->b, s->y)));
-    return !vir_is_float(s->x->type) || !(s->sweep->sources[vir_arg(s->old, 0)->id] & VIR_FROM_PARAMETER);
+  case VIR_OP_DEQUANTIZE: return dequantize_rule(s);
   default: return false;
   }
   return true;
@@ -259,8 +265,9 @@ static bool scalar_rule(const step *s) {
 /* Whether the result moves only by steps, between which its derivative is zero. */
 static bool is_stepwise(const step *s) {
   vir_op op = s->old->op;
+  bool converts_integer = vir_ops[op].rule == VIR_RULE_CONVERT && !vir_is_float(s->x->type);
   return op == VIR_OP_FLOOR || op == VIR_OP_CEIL || op == VIR_OP_TRUNC || op == VIR_OP_ROUND ||
-         op == VIR_OP_ROUND_EVEN || vir_op_is(op, VIR_READS) || (op == VIR_OP_CONVERT && !vir_is_float(s->x->type));
+         op == VIR_OP_ROUND_EVEN || vir_op_is(op, VIR_READS) || converts_integer;
 }
 
 void vir_apply_chain_rule(const vir_sweep *sweep, const vir_value *old, vir_value *g) {
