@@ -25,11 +25,14 @@ typedef struct vir_ports {
 #define VIR_PORTS(...)                                                                                                 \
   ((vir_ports){(const vir_port[]){__VA_ARGS__}, sizeof((const vir_port[]){__VA_ARGS__}) / sizeof(vir_port)})
 
-/* Opens the function MODEL.suffix in `b`. Returns its parameters, of which the model's own come last. */
-vir_values vir_begin_part(vir_builder *b, const vir_plan *plan, vir_func_kind kind, const char *suffix,
-                          vir_ports ports);
+/* Opens the function MODEL.suffix in `b`. Its parameters are the ports, and then the model's own. */
+void vir_begin_part(vir_builder *b, const vir_plan *plan, vir_func_kind kind, const char *suffix, vir_ports ports);
 
-static inline vir_values vir_own_arguments(const vir_plan *plan, vir_values params) {
+/* Of the open function, which has it. */
+vir_value *vir_port_called(const vir_builder *b, const char *name);
+
+static inline vir_values vir_own_arguments(const vir_builder *b, const vir_plan *plan) {
+  vir_values params = b->body->region->params;
   return vir_values_after(params, params.count - (uint32_t)plan->model->params.count);
 }
 

@@ -4,11 +4,10 @@
  * follows from their number alone, so the bits of a sum do not depend on the threads. */
 #include "passes/lower-events/kernels.h"
 
-/* A program that is being built. Its first two parameters are the cache and the number of events. */
+/* A program that is being built. */
 typedef struct program {
   vir_builder b;
   const vir_plan *plan;
-  vir_values params;
   vir_value *cache, *count;
   vir_value *tiles;
 } program;
@@ -34,10 +33,11 @@ static vir_port cache_port(const vir_plan *plan, vir_role role) {
 static void begin_program(program *p, const vir_plan *plan, const char *suffix, vir_ports ports) {
   vir_builder *b = &p->b;
   p->plan = plan;
-  p->params = vir_begin_part(b, plan, VIR_PROGRAM, suffix, ports);
-  p->cache = vir_view(b, p->params.items[0], plan->model->info.precision);
-  p->count = p->params.items[1];
-  vir_value *room = vir_build_imm(b, VIR_OP_AND, vir_len(b, p->params.items[0]), ~(uint32_t)(VIR_EVENT_ROUNDING - 1));
+  vir_begin_part(b, plan, VIR_PROGRAM, suffix, ports);
+  vir_value *events = vir_port_called(b, ".cache");
+  p->cache = vir_view(b, events, plan->model->info.precision);
+  p->count = vir_port_called(b, ".count");
+  vir_value *room = vir_build_imm(b, VIR_OP_AND, vir_len(b, events), ~(uint32_t)(VIR_EVENT_ROUNDING - 1));
   trap_unless(b, vir_le(b, p->count, room), p->count, "the cache is too small for {} events");
   p->tiles = divide_up(b, p->count, vir_const_u32(b, plan->tile));
 }
@@ -45,7 +45,7 @@ static void begin_program(program *p, const vir_plan *plan, const char *suffix, 
 static void launch(program *p, vir_func *kernel, vir_values args, vir_value *groups) {
   vir_builder *b = &p->b;
   vir_value *one = vir_const_u32(b, 1);
-  args = vir_join_values(b->context, args, vir_own_arguments(p->plan, p->params));
+  args = vir_join_values(b->context, args, vir_own_arguments(b, p->plan));
   args = vir_join_values(b->context, args, VIR_VALUES(groups ? groups : one, one, one));
   vir_emit(b, (vir_value){.op = VIR_OP_LAUNCH, .callee = kernel, .args = args});
 }
@@ -59,10 +59,10 @@ static vir_value *temporary(program *p, vir_value *count) {
 static vir_values prepare_events(program *p, vir_func *invariants_kernel, vir_value **groups) {
   vir_builder *b = &p->b;
   vir_value *invariants = temporary(p, vir_const_u32(b, p->plan->invariants.size));
-  launch(p, invariants_kernel, VIR_VALUES(p->params.items[2], invariants), NULL);
+  launch(p, invariants_kernel, VIR_VALUES(vir_port_called(b, ".parameters"), invariants), NULL);
   vir_value *turns = vir_build_imm(b, VIR_OP_MAX, divide_up(b, p->tiles, vir_const_u32(b, p->plan->groups)), 1);
   *groups = divide_up(b, p->tiles, turns);
-  return vir_join_values(b->context, VIR_VALUES(p->cache, p->count, invariants, turns), VIR_NO_VALUES);
+  return vir_copy_values(b, VIR_VALUES(p->cache, p->count, invariants, turns));
 }
 
 static void build_fill(const vir_plan *plan) {
@@ -70,7 +70,7 @@ static void build_fill(const vir_plan *plan) {
   program p;
   begin_program(&p, plan, "fill",
                 VIR_PORTS(cache_port(plan, VIR_ROLE_OUT), VIR_COUNT_PORT(".count"), VIR_IN_PORT(".table", 0)));
-  launch(&p, kernel, VIR_VALUES(p.params.items[2], p.count, p.cache), p.tiles);
+  launch(&p, kernel, VIR_VALUES(vir_port_called(&p.b, ".table"), p.count, p.cache), p.tiles);
   vir_end_body(&p.b, VIR_NO_VALUES);
 }
 
@@ -83,7 +83,7 @@ static void build_values(const vir_plan *plan, vir_func *invariants) {
   begin_program(&p, plan, "values", VIR_PORTS(CALL_PORTS(plan), VIR_OUT_PORT(".values", 0)));
   vir_value *groups = NULL;
   vir_values args = prepare_events(&p, invariants, &groups);
-  launch(&p, kernel, vir_join_values(p.b.context, args, VIR_VALUES(p.params.items[3])), groups);
+  launch(&p, kernel, vir_join_values(p.b.context, args, VIR_VALUES(vir_port_called(&p.b, ".values"))), groups);
   vir_end_body(&p.b, VIR_NO_VALUES);
 }
 
@@ -101,9 +101,11 @@ static void build_sum(const vir_plan *plan, vir_func *invariants, vir_func *tota
   vir_value *lanes = vir_build_imm(b, VIR_OP_MUL, groups, plan->tile);
   vir_value *partials = temporary(&p, vir_build_imm(b, VIR_OP_MUL, lanes, rows));
   vir_value *totals = temporary(&p, vir_const_u32(b, 2 * rows));
-  launch(&p, partials_kernel, vir_join_values(b->context, args, VIR_VALUES(p.params.items[4], partials)), groups);
+  launch(&p, partials_kernel, vir_join_values(b->context, args, VIR_VALUES(vir_port_called(b, ".reduction"), partials)),
+         groups);
   launch(&p, totals_kernel, VIR_VALUES(partials, lanes, totals), vir_const_u32(b, rows));
-  launch(&p, results_kernel, VIR_VALUES(p.params.items[2], totals, p.params.items[3]), NULL);
+  launch(&p, results_kernel, VIR_VALUES(vir_port_called(b, ".parameters"), totals, vir_port_called(b, ".results")),
+         NULL);
   vir_end_body(b, VIR_NO_VALUES);
 }
 

@@ -4,13 +4,6 @@
 #include "analysis/effects.h"
 #include "analysis/slice.h"
 
-vir_values vir_join_values(vir_context *context, vir_values first, vir_values second) {
-  vir_values all = {VIR_NEW(&context->scratch, vir_value *, first.count + second.count), first.count + second.count};
-  for (uint32_t i = 0; i < all.count; i++)
-    all.items[i] = i < first.count ? first.items[i] : second.items[i - first.count];
-  return all;
-}
-
 static bool is_cached(const vir_value *value) { return value->op == VIR_OP_PER_DATASET || value->op == VIR_OP_COLUMN; }
 static bool is_invariant(const vir_value *value) {
   return value->op == VIR_OP_PER_CALL || value->op == VIR_OP_PARAMETER;
@@ -18,7 +11,7 @@ static bool is_invariant(const vir_value *value) {
 
 /* Whether the stage reads the value from an earlier one. */
 static bool is_cut(const vir_value *value, void *data) {
-  const vir_stage *stage = data;
+  const vir_model_stage *stage = data;
   if (*stage == VIR_STAGE_EVENTS)
     return is_cached(value) || is_invariant(value);
   return *stage == VIR_STAGE_CHAIN && value->op == VIR_OP_OVER_EVENTS;
@@ -26,7 +19,7 @@ static bool is_cut(const vir_value *value, void *data) {
 
 /* Planning */
 
-static vir_stage earliest_stage(unsigned sources) {
+static vir_model_stage earliest_stage(unsigned sources) {
   if (sources & VIR_FROM_SUM)
     return VIR_STAGE_CHAIN;
   if (!(sources & VIR_FROM_EVENT))
@@ -46,7 +39,7 @@ static void find_checks(vir_plan *plan) {
     plan->checks[stage] = (vir_values){checks[stage].items, (uint32_t)checks[stage].count};
 }
 
-static const bool *slice_of(const vir_plan *plan, vir_stage stage, vir_values roots) {
+static const bool *slice_of(const vir_plan *plan, vir_model_stage stage, vir_values roots) {
   return vir_slice(plan->model, vir_join_values(plan->model->module->context, roots, plan->checks[stage]), is_cut,
                    &stage);
 }
@@ -64,6 +57,12 @@ static void place_weight(vir_plan *plan) {
   plan->weight = plan->model->info.weight == VIR_NO_WEIGHT ? VIR_NO_WEIGHT : plan->cache.size;
   /* A tile has at least one row, so that its place tells its events. */
   plan->cache.size += plan->weight != VIR_NO_WEIGHT || plan->cache.size == 0;
+}
+
+/* Each lane has a partial sum of each real, and all of them must fit in one buffer. */
+static void limit_groups(vir_plan *plan) {
+  enum { MOST_PARTIAL_SUMS = 1 << 27 };
+  plan->groups = VIR_MIN(plan->groups, MOST_PARTIAL_SUMS / plan->tile / plan->sums.size);
 }
 
 vir_plan vir_plan_model(const vir_func *model, const vir_target *target) {
@@ -90,6 +89,7 @@ vir_plan vir_plan_model(const vir_func *model, const vir_target *target) {
     if (in_events[inst->id] && (is_cached(inst) || is_invariant(inst)))
       hand_over(&plan, is_cached(inst) ? &plan.cache : &plan.invariants, inst);
   place_weight(&plan);
+  limit_groups(&plan);
   return plan;
 }
 
@@ -97,7 +97,7 @@ vir_plan vir_plan_model(const vir_func *model, const vir_target *target) {
 
 typedef struct stage_builder {
   const vir_plan *plan;
-  vir_stage stage;
+  vir_model_stage stage;
   const vir_stage_inputs *inputs;
 } stage_builder;
 
@@ -176,7 +176,7 @@ static bool rewrite(vir_rewriter *r, const vir_value *old) {
   return value != NULL;
 }
 
-vir_values vir_build_stage(vir_builder *b, const vir_plan *plan, vir_stage stage, const vir_stage_inputs *inputs,
+vir_values vir_build_stage(vir_builder *b, const vir_plan *plan, vir_model_stage stage, const vir_stage_inputs *inputs,
                            vir_values roots) {
   const vir_body *body = plan->model->body;
   const bool *is_needed = slice_of(plan, stage, roots);

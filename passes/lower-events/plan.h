@@ -3,15 +3,16 @@
 #define VIR_PASSES_LOWER_EVENTS_PLAN_H
 
 #include "ir/shape.h"
+#include "passes/idioms.h"
 #include "passes/pass.h"
 
-typedef enum vir_stage {
+typedef enum vir_model_stage {
   VIR_STAGE_FILL,       /* Once a data set, for each event. */
   VIR_STAGE_INVARIANTS, /* Once a call. */
   VIR_STAGE_EVENTS,     /* Once a call, for each event. */
   VIR_STAGE_CHAIN,      /* Once a call, after the sums. */
   VIR_STAGE_COUNT
-} vir_stage;
+} vir_model_stage;
 
 /* Each real that is summed has a row of partial sums, with one for each lane. The first two rows are for the value and
  * for its rounding errors. */
@@ -44,14 +45,11 @@ typedef struct vir_stage_inputs {
 } vir_stage_inputs;
 
 /* Builds what the stage needs for `roots`, which are the model's values, and returns what stands for them. */
-vir_values vir_build_stage(vir_builder *b, const vir_plan *plan, vir_stage stage, const vir_stage_inputs *inputs,
+vir_values vir_build_stage(vir_builder *b, const vir_plan *plan, vir_model_stage stage, const vir_stage_inputs *inputs,
                            vir_values roots);
 
 static inline vir_values vir_handed_over(const vir_handover *handover) {
   return (vir_values){handover->values.items, (uint32_t)handover->values.count};
 }
-
-/* `first` and then `second`, in scratch memory. */
-vir_values vir_join_values(vir_context *context, vir_values first, vir_values second);
 
 #endif

@@ -39,7 +39,7 @@ static bool try_stages(vir_blocking *k, uint32_t slabs) {
   for (vir_stage *s = k->stages; s < k->stages + k->l->matmuls.count; s++) {
     s->slabs = slabs;
     lay_out_stage(s, vir_block_of(k));
-    words += vir_shared_levels(&s->plan.product);
+    words += vir_size_of_levels(&s->plan.product);
   }
   room needed = room_for(k);
   words += needed.vectors * k->stages->plan.vector->lanes + needed.tails;

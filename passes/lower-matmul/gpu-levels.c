@@ -5,7 +5,7 @@
 static uint32_t codes_of(const vir_product_plan *plan) { return 1U << plan->packing->format->code.field->width; }
 
 /* A table of bytes has room for any index of a byte, so that no lookup needs a test. */
-uint32_t vir_shared_levels(const vir_product_plan *plan) {
+uint32_t vir_size_of_levels(const vir_product_plan *plan) {
   if (plan->packing->levels.is_linear)
     return 0;
   return plan->way == VIR_DOT_FLOATS ? codes_of(plan) : VIR_MAX_CODES / 4;
@@ -35,7 +35,7 @@ static vir_value *byte_of(vir_builder *b, const vir_product_plan *plan, vir_valu
 }
 
 vir_value *vir_share_levels(vir_builder *b, const vir_product_plan *plan) {
-  if (!vir_shared_levels(plan))
+  if (!vir_size_of_levels(plan))
     return NULL;
   bool has_floats = plan->way == VIR_DOT_FLOATS;
   vir_value *table = has_floats ? vir_workspace(b, &vir_f32, codes_of(plan)) : vir_workspace(b, &vir_i8, VIR_MAX_CODES);
@@ -43,15 +43,4 @@ vir_value *vir_share_levels(vir_builder *b, const vir_product_plan *plan) {
   vir_store(b, table, code, (has_floats ? float_of : byte_of)(b, plan, code));
   vir_end(b, VIR_NO_VALUES);
   return table;
-}
-
-/* A dot product picks out a code in one instruction, where a shift and a mask are two. The bytes are signed, as a GPU
- * loads them; with their top bits flipped, none borrows from the next. */
-vir_value *vir_look_up_quad(vir_builder *b, vir_value *levels, vir_value *codes) {
-  vir_value *quad = vir_const_u32(b, VIR_IN_EACH_BYTE(0x80));
-  for (uint32_t place = 1; place; place <<= 8) {
-    vir_value *code = vir_build_typed(b, VIR_OP_UDOT, &vir_u32, VIR_VALUES(codes, vir_const_u32(b, place)));
-    quad = vir_times_plus(b, vir_convert(b, vir_load(b, levels, code), &vir_u32), place, quad);
-  }
-  return vir_build_imm(b, VIR_OP_XOR, quad, VIR_IN_EACH_BYTE(0x80));
 }

@@ -49,7 +49,7 @@ vir_span_reader vir_fetch_slab(vir_builder *b, const vir_gpu_plan *plan, vir_val
  * so a barrier must follow. */
 vir_value *vir_share_levels(vir_builder *b, const vir_product_plan *plan);
 /* Its words. */
-uint32_t vir_shared_levels(const vir_product_plan *plan);
+uint32_t vir_size_of_levels(const vir_product_plan *plan);
 
 /* gpu-records.c */
 

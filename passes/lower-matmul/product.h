@@ -9,6 +9,7 @@
 
 #include "blocks/packing.h"
 #include "ir/matmul.h"
+#include "passes/idioms.h"
 #include "passes/pass.h"
 
 #define VIR_IN_EACH_BYTE(byte) ((byte) * UINT32_C(0x01010101))
@@ -61,9 +62,6 @@ typedef struct vir_span_reader {
   vir_value *levels; /* From vir_share_levels. */
 } vir_span_reader;
 
-/* The byte of each of four codes, from a table of vir_share_levels. */
-vir_value *vir_look_up_quad(vir_builder *b, vir_value *levels, vir_value *codes);
-
 /* The weights as the elements in which a strip is read. The span has `length` of them, from first + header on. */
 typedef struct vir_strip_view {
   vir_value *buffer, *first;
@@ -99,24 +97,11 @@ vir_rounding vir_build_rounding(vir_builder *b, vir_value *peak);
 /* The last word of a record, from the sum of its whole numbers. */
 vir_value *vir_build_record_sum(vir_builder *b, const vir_product_plan *plan, vir_value *steps, vir_value *step);
 
-static inline vir_values vir_copy_values(vir_builder *b, vir_values values) {
-  return vir_prepend(b, values.items[0], vir_values_after(values, 1));
-}
-
 /* Shared memory of which the kernel writes each element before it reads it. */
 static inline vir_value *vir_workspace(vir_builder *b, const vir_type *element, uint32_t count) {
   vir_value *shared = vir_shared(b, element, count);
   shared->imm = true;
   return shared;
-}
-
-/* Opens a loop from 0 up to `count`, and gives its index. */
-static inline vir_value *vir_begin_counting(vir_builder *b, vir_value *count) {
-  return vir_loop_index(vir_begin_for(b, vir_const_u32(b, 0), count, 1, VIR_NO_VALUES));
-}
-
-static inline vir_value *vir_times_plus(vir_builder *b, vir_value *x, uint64_t factor, vir_value *y) {
-  return vir_add(b, vir_build_imm(b, VIR_OP_MUL, x, factor), y);
 }
 
 #endif

@@ -1,47 +1,6 @@
-/* Picks the way to multiply from the range of the codes, and unpacks groups for it. */
+/* Unpacks a group of weights into the words that its plan multiplies. */
 #include "passes/levels.h"
 #include "passes/lower-matmul/product.h"
-
-#include <math.h>
-
-/* The plan */
-
-/* A matrix has no cheap way to add the level of the byte 0, so that becomes 0 if it can. */
-static uint32_t choose_bias(const vir_byte_levels *levels, vir_dot_way way) {
-  float zero = roundf(-levels->base / levels->step);
-  bool is_level = zero * levels->step == -levels->base && zero >= 0 && zero <= -INT8_MIN;
-  if (way == VIR_DOT_MATRICES && is_level && (float)levels->most - zero <= INT8_MAX)
-    return (uint32_t)zero;
-  return (way == VIR_DOT_SIGNED || way == VIR_DOT_MATRICES) && levels->most > INT8_MAX ? -INT8_MIN : 0;
-}
-
-vir_product_plan vir_plan_product(vir_context *context, const vir_value *matmul, const vir_target *target,
-                                  vir_dot_way way) {
-  const vir_block_format *format = vir_matmul_format(matmul);
-  const vir_packing *packing = vir_plan_packing(context, format, vir_packing_run(target));
-  const vir_byte_levels *levels = &packing->levels;
-  vir_product_plan plan = {matmul,
-                           target,
-                           packing,
-                           VIR_DOT_FLOATS,
-                           .digits = 1,
-                           .groups = packing->span / packing->group,
-                           .unpacked = packing->group,
-                           .record = packing->group};
-  if (way == VIR_DOT_FLOATS || !vir_has_int8_activations(matmul) || !levels->exist)
-    return plan;
-  plan.way = way;
-  bool saturates = way == VIR_DOT_PAIRS && 2 * levels->most * INT8_MAX > INT16_MAX;
-  plan.digits = saturates ? 2 : 1;
-  plan.per_sum = INT16_MAX / (2 * VIR_MAX(levels->most, 1) * (saturates ? VIR_GREATEST_DIGIT : INT8_MAX));
-  plan.bias = choose_bias(levels, way);
-  plan.base = levels->base + (float)plan.bias * levels->step;
-  plan.has_offsets = format->offset.count || format->code.zero_field || (way == VIR_DOT_MATRICES && plan.base != 0);
-  plan.words = packing->group / (way == VIR_DOT_HALVES ? 2 : 4);
-  plan.unpacked = plan.words + 1 + plan.has_offsets;
-  plan.record = plan.digits * plan.words + 2;
-  return plan;
-}
 
 /* Reading strips. simplify shares the loads that repeat. */
 
@@ -231,13 +190,24 @@ static vir_value *load_levels(const vir_span_reader *r, vir_value *codes) {
   return quad;
 }
 
+/* A dot product picks out a code in one instruction, where a shift and a mask are two. The bytes are signed, as a GPU
+ * loads them; with their top bits flipped, none borrows from the next. */
+static vir_value *look_up_levels(vir_builder *b, vir_value *levels, vir_value *codes) {
+  vir_value *quad = vir_const_u32(b, VIR_IN_EACH_BYTE(0x80));
+  for (uint32_t place = 1; place; place <<= 8) {
+    vir_value *code = vir_build_typed(b, VIR_OP_UDOT, &vir_u32, VIR_VALUES(codes, vir_const_u32(b, place)));
+    quad = vir_times_plus(b, vir_convert(b, vir_load(b, levels, code), &vir_u32), place, quad);
+  }
+  return vir_build_imm(b, VIR_OP_XOR, quad, VIR_IN_EACH_BYTE(0x80));
+}
+
 static vir_value *unpack_quad(const vir_span_reader *r, uint32_t first) {
   const vir_product_plan *plan = r->plan;
   vir_builder *b = r->b;
   vir_value *quad = gather_bits(r, plan->packing->format->code.field, first, VIR_IN_EACH_BYTE(1));
   if (!plan->packing->levels.is_linear) {
     if (r->levels)
-      return vir_look_up_quad(b, r->levels, quad);
+      return look_up_levels(b, r->levels, quad);
     if (vir_has_byte_lookup(plan->target))
       return shuffle_levels(r, quad);
     quad = load_levels(r, quad);

@@ -2,6 +2,7 @@
  *
  * Their stores gather in registers, and the word is written once, after the loop. So a buffer qualifies only if it is
  * written at one index, outside loops, and not read after that. */
+#include "passes/idioms.h"
 #include "passes/lower-quant/words.h"
 
 /* What is gathered for one buffer. */
@@ -83,25 +84,18 @@ static void gather(vir_rewriter *r, const vir_value *store) {
   state[MASK] = vir_or(b, state[MASK], mask);
 }
 
-static vir_values joined(vir_builder *b, vir_values first, vir_values second) {
-  vir_values all = vir_new_values(b, first.count + second.count);
-  for (uint32_t i = 0; i < all.count; i++)
-    all.items[i] = i < first.count ? first.items[i] : second.items[i - first.count];
-  return all;
-}
-
 /* An `if` also yields the state. One in a loop cannot change it. */
 static void carry_through_if(vir_rewriter *r, const vir_value *inst) {
   coarsener *c = r->data;
-  vir_values before = joined(r->b, c->state, VIR_NO_VALUES);
+  vir_values before = vir_copy_values(r->b, c->state);
   vir_begin_if(r->b, vir_mapped(r, vir_arg(inst, 0)));
   vir_values yields = vir_rewrite_region(r, inst->regions[0]);
-  vir_else(r->b, joined(r->b, yields, c->state));
+  vir_else(r->b, vir_join_values(r->b->context, yields, c->state));
   c->state = before;
   yields = vir_rewrite_region(r, inst->regions[1]);
-  vir_values results = vir_end(r->b, joined(r->b, yields, c->state));
+  vir_values results = vir_end(r->b, vir_join_values(r->b->context, yields, c->state));
   vir_map_all(r, inst->results, results);
-  c->state = joined(r->b, vir_values_after(results, yields.count), VIR_NO_VALUES);
+  c->state = vir_copy_values(r->b, vir_values_after(results, yields.count));
 }
 
 static bool rewrite(vir_rewriter *r, const vir_value *inst) {
@@ -147,7 +141,7 @@ bool vir_coarsen_lanes(vir_func *kernel) {
       start_state(&b, &c, &c.buffers[params.items[i]->id]);
   vir_value *loop = vir_begin_for(&b, vir_const_u32(&b, 0), vir_const_u32(&b, c.count), 1, c.state);
   c.turn = vir_loop_index(loop);
-  c.state = joined(&b, vir_loop_carried(loop), VIR_NO_VALUES);
+  c.state = vir_copy_values(&b, vir_loop_carried(loop));
   vir_rewrite_region(&r, kernel->body->region);
   vir_values gathered = vir_end(&b, c.state);
   for (uint32_t i = 0; i < params.count; i++)

@@ -1,4 +1,5 @@
 /* Expands `decode`: finds each item's bytes by the declaration's rules, and computes the value from them. */
+#include "passes/idioms.h"
 #include "passes/levels.h"
 #include "passes/lower-quant/scales.h"
 
@@ -10,23 +11,19 @@ typedef struct decoder {
   vir_value *row, *block, *index;
 } decoder;
 
-static vir_value *times_plus(vir_builder *b, vir_value *x, uint64_t factor, vir_value *y) {
-  return vir_add(b, vir_build_imm(b, VIR_OP_MUL, x, factor), y);
-}
-
 /* `byte` counts from the start of the block's part in the plane. */
 static vir_value *load_byte(const decoder *d, const vir_plane *plane, vir_value *byte) {
   vir_builder *b = d->source.b;
-  vir_value *in_row = times_plus(b, d->block, plane->size, byte);
+  vir_value *in_row = vir_times_plus(b, d->block, plane->size, byte);
   vir_value *place = NULL;
   if (plane->unit) {
     vir_value *turn = vir_mul(b, vir_build_imm(b, VIR_OP_DIV, in_row, plane->unit), d->rows);
     turn = vir_add(b, turn, d->row);
-    place = times_plus(b, turn, plane->unit, vir_build_imm(b, VIR_OP_REM, in_row, plane->unit));
+    place = vir_times_plus(b, turn, plane->unit, vir_build_imm(b, VIR_OP_REM, in_row, plane->unit));
   } else {
-    place = times_plus(b, vir_mul(b, d->row, d->blocks), plane->size, in_row);
+    place = vir_times_plus(b, vir_mul(b, d->row, d->blocks), plane->size, in_row);
   }
-  place = times_plus(b, vir_mul(b, d->rows, d->blocks), plane->first, place);
+  place = vir_times_plus(b, vir_mul(b, d->rows, d->blocks), plane->first, place);
   return vir_convert(b, vir_load(b, d->bytes, place), &vir_u32);
 }
 
@@ -42,7 +39,7 @@ static vir_value *read_piece(const decoder *d, const vir_piece *piece, vir_value
   const vir_plane *plane = &d->format->planes[piece->plane];
   vir_value *place = vir_const_u32(b, piece->first_bit - 8 * plane->first);
   for (uint32_t i = 0; i < piece->rank; i++) {
-    place = times_plus(b, vir_build_imm(b, VIR_OP_REM, item, piece->extents[i]), piece->strides[i], place);
+    place = vir_times_plus(b, vir_build_imm(b, VIR_OP_REM, item, piece->extents[i]), piece->strides[i], place);
     item = vir_build_imm(b, VIR_OP_DIV, item, piece->extents[i]);
   }
   vir_value *first = vir_build_imm(b, VIR_OP_DIV, place, 8);

@@ -35,13 +35,11 @@ static vir_value *lower(vir_builder *b, const vir_value *inst) {
   return inst->op == VIR_OP_DEQUANTIZE ? dequantize(b, vir_arg(inst, 0), vir_arg(inst, 1), vir_arg(inst, 2)) : NULL;
 }
 
-static void find_work(const vir_value *inst, void *data) {
-  *(bool *)data |= vir_ops[inst->op].rule == VIR_RULE_SCALING || inst->op == VIR_OP_DECODE;
+static bool applies_scale(const vir_value *inst) {
+  return vir_ops[inst->op].rule == VIR_RULE_SCALING || inst->op == VIR_OP_DECODE;
 }
 
 void vir_lower_scaling(vir_func *func) {
-  bool has_work = false;
-  vir_walk(func->body->region, find_work, &has_work);
-  if (has_work)
+  if (vir_holds(func->body->region, applies_scale))
     vir_lower(func, lower, NULL);
 }

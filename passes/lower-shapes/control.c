@@ -6,7 +6,8 @@ typedef VIR_LIST(vir_value *) value_list;
 
 /* It is looped if the value has a home. */
 static vir_algebra algebra_of(vir_rewriter *r, const vir_type *type) {
-  return vir_algebra_for(r->b, type->element, (uint64_t)VIR_MOVE_WORK * vir_element_count(type));
+  uint64_t elements = vir_is_shaped(type) ? vir_element_count(type) : 0;
+  return vir_algebra_for(r->b, type->element, VIR_MOVE_WORK * elements);
 }
 
 static void push_parts(vir_rewriter *r, value_list *list, const vir_value *old) {
