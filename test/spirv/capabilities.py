@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from conformance_suites.validation import spare_capabilities
+from conformance_suites._validation import spare_capabilities
 
 ALL = (
     "+int8+int16+int64+f16+f64+bf16+fp8+storage8+storage16+longvector+atomic64+subgroup32"

@@ -1,6 +1,6 @@
 """What the suites of utils/conformance share.
 
-Each module of this package is a suite, with one function that gives an outcome for each case of a file:
+Each module here is a suite, unless its name starts with `_`. Its one function gives an outcome for each case of a file:
 
     def run(vir: Vir, path: Path) -> Iterator[Outcome]
 
@@ -9,7 +9,7 @@ A suite only translates cases into vir's input. The answers come from the tools.
 
 import csv
 import subprocess
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,6 +35,15 @@ Outcome = Passed | Failed | Skipped
 
 class RefusedError(Exception):
     """A tool failed. The text is what it printed."""
+
+
+def outcomes(lines: Iterable[int], faults: Iterator[tuple[int, str]]) -> list[Outcome]:
+    """For cases that run together. `faults` gives the position of each that goes wrong; a refusal fails them all."""
+    try:
+        found = dict(faults)
+    except RefusedError as error:
+        return [Failed(line, str(error)) for line in lines]
+    return [Failed(line, found[at]) if at in found else Passed() for at, line in enumerate(lines)]
 
 
 def call(command: Sequence[str | Path], source: bytes) -> bytes:

@@ -16,8 +16,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from conformance_suites import Failed, Outcome, Passed, RefusedError, Skipped, Vir, call, read_tsv
-from conformance_suites.validation import spare_capabilities
+from . import Failed, Outcome, Passed, RefusedError, Skipped, Vir, call, read_tsv
+from ._validation import spare_capabilities
 
 OPS = {
     "SDot": "sdot",

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import Failed, Outcome, Passed, RefusedError, Vir, call
+from . import Outcome, Vir, call, outcomes
 
 Case = dict[str, Any]
 Floats = NDArray[np.float32]
@@ -94,10 +94,5 @@ def run(vir: Vir, path: Path) -> Iterator[Outcome]:
         case = json.loads(text)
         by_type[case["type"]][line] = case
     for cases in by_type.values():
-        try:
-            with np.errstate(invalid="ignore", over="ignore"):
-                found = dict(faults(vir, list(cases.values())))
-        except RefusedError as error:
-            found = dict.fromkeys(range(len(cases)), str(error))
-        for at, line in enumerate(cases):
-            yield Failed(line, found[at]) if at in found else Passed()
+        with np.errstate(invalid="ignore", over="ignore"):
+            yield from outcomes(cases, faults(vir, list(cases.values())))

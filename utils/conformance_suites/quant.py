@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from . import Failed, Outcome, Passed, RefusedError, Vir
+from . import Failed, Outcome, Passed, RefusedError, Vir, outcomes
 
 Row = dict[str, Any]
 
@@ -124,15 +124,6 @@ def faults(vir: Vir, rows: Sequence[Row], backend: str) -> Iterator[tuple[int, s
                 yield at, f"on {backend}, field {k} is not {expected}"
 
 
-def try_values(vir: Vir, lines: Sequence[int], rows: Sequence[Row]) -> Iterator[Outcome]:
-    try:
-        found = dict(fault for backend in vir.backends for fault in faults(vir, rows, backend))
-    except RefusedError as error:
-        found = dict.fromkeys(range(len(rows)), str(error))
-    for at, line in enumerate(lines):
-        yield Failed(line, found[at]) if at in found else Passed()
-
-
 def try_error(vir: Vir, line: int, row: Row) -> Outcome:
     if row["error"] not in ERRORS:
         return Failed(line, f"the error {row['error']} is not one of {', '.join(ERRORS)}")
@@ -153,4 +144,4 @@ def run(vir: Vir, path: Path) -> Iterator[Outcome]:
         elif row:
             by_type[type_of(row)][line] = row
     for rows in by_type.values():
-        yield from try_values(vir, list(rows), list(rows.values()))
+        yield from outcomes(rows, (fault for each in vir.backends for fault in faults(vir, list(rows.values()), each)))

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from shape_cases import Value, verdict
-
 from . import Failed, Outcome, Passed, Skipped, Vir, read_tsv
+from ._laddu import Value, verdict
 
 
 def run(vir: Vir, path: Path) -> Iterator[Outcome]:

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from shape_cases import Value, verdict
-
 from . import Failed, Outcome, Passed, Vir, read_tsv
+from ._laddu import Value, verdict
 
 
 def value_of(shape: str) -> Value:

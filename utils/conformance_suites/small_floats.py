@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from . import Failed, Outcome, Passed, RefusedError, Vir, read_tsv
+from . import Outcome, Vir, outcomes, read_tsv
 
 Row = dict[str, str]
 BITS = {"f16": 16, "bf16": 16, "f8e4m3": 8, "f8e5m2": 8, "e8m0": 8, "fp4": 4, "nf4": 4}
@@ -57,9 +57,4 @@ def run(vir: Vir, path: Path) -> Iterator[Outcome]:
     for line, row in read_tsv(path):
         by_format[row["format"]][line] = row
     for rows in by_format.values():
-        try:
-            found = dict(fault for backend in vir.backends for fault in faults(vir, list(rows.values()), backend))
-        except RefusedError as error:
-            found = dict.fromkeys(range(len(rows)), str(error))
-        for at, line in enumerate(rows):
-            yield Failed(line, found[at]) if at in found else Passed()
+        yield from outcomes(rows, (fault for each in vir.backends for fault in faults(vir, list(rows.values()), each)))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from conformance_suites import RefusedError, Vir
+from . import RefusedError, Vir
 
 OPS = {"cached": "column", "param": "parameter", "rconst": "constant", "cconst": "constant", "vector": "cvector"}
 OPS |= {"matrix": "cmatrix", "matmul": "matmat"}

@@ -2,7 +2,7 @@
 
 import struct
 
-from conformance_suites import RefusedError, call
+from . import RefusedError, call
 
 HEADER_BYTES = 20
 OP_CAPABILITY = struct.pack("<HH", 17, 2)  # The opcode, and the words in the instruction.
