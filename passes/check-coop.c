@@ -1,7 +1,6 @@
 /* check-coop: refuses cooperative matrices that the target lacks, or that a whole subgroup may not reach together.
  *
- * Nothing can stand in for them: no lane's part of one can be masked, or kept in memory while other lanes take a turn.
- */
+ * Nothing can stand in for them: no lane's part of one can be masked, or wait in memory while others take a turn. */
 #include "analysis/uniformity.h"
 #include "ir/coop.h"
 #include "passes/pass.h"

@@ -127,8 +127,7 @@ static void lower_as_while(vir_rewriter *r, const vir_value *loop) {
   vir_map_all(r, loop->results, vir_values_after(results, CARRY_OWN));
 }
 
-/* The end of a `for`, or 0 if no lane is running. The guard that stopped them may be what keeps `n - 1` from wrapping.
- */
+/* The end of a `for`, or 0 if no lane is running. The guard that stopped them may keep `n - 1` from wrapping. */
 static vir_value *end_if_running(vir_rewriter *r, vir_value *end) {
   vir_builder *b = r->b;
   return vir_min(b, end, vir_select(b, any(b, running(r)), vir_const_u32(b, UINT32_MAX), vir_const_u32(b, 0)));

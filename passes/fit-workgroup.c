@@ -5,22 +5,15 @@
  * each turn, so that the values which cross a barrier stay in registers. converge has made the flow around barriers the
  * same in all lanes, so the first turn steers it. */
 #include "analysis/effects.h"
+#include "passes/copies.h"
 #include "passes/pass.h"
 
-/* The work of one old lane. */
+/* The work of one old lane. It is the data of a rewriter. */
 typedef struct turn {
-  vir_rewriter r;
   const uint32_t *size; /* Of the old workgroup. */
   vir_value *index;     /* The old lane's place in it. */
   vir_value *is_real;   /* NULL unless that may lie past its end. */
 } turn;
-
-typedef struct fitter {
-  vir_builder *b;
-  vir_effect_table effects;
-  turn *turns;
-  uint32_t count;
-} fitter;
 
 static vir_value *old_local_id(vir_builder *b, const turn *t, unsigned axis) {
   vir_value *id = t->index;
@@ -41,10 +34,11 @@ static bool replace_ids(vir_rewriter *r, const vir_value *inst) {
   return true;
 }
 
-static void rewrite_if_real(turn *t, const vir_value *inst) {
-  vir_builder *b = t->r.b;
+static void rewrite_if_real(vir_rewriter *r, const vir_value *inst) {
+  const turn *t = r->data;
+  vir_builder *b = r->b;
   if (!t->is_real || vir_op_is(inst->op, VIR_PURE) || inst->op == VIR_OP_LOAD || inst->op == VIR_OP_SHARED) {
-    vir_rewrite_inst(&t->r, inst);
+    vir_rewrite_inst(r, inst);
     return;
   }
   vir_values old = inst->type == &vir_void ? inst->results : vir_prepend(b, (vir_value *)inst, VIR_NO_VALUES);
@@ -52,89 +46,57 @@ static void rewrite_if_real(turn *t, const vir_value *inst) {
   for (uint32_t i = 0; i < old.count; i++)
     zeros.items[i] = vir_const(b, old.items[i]->type, 0);
   vir_begin_if(b, t->is_real);
-  vir_rewrite_inst(&t->r, inst);
-  vir_else(b, vir_mapped_all(&t->r, old));
-  vir_map_all(&t->r, old, vir_end(b, zeros));
+  vir_rewrite_inst(r, inst);
+  vir_else(b, vir_mapped_all(r, old));
+  vir_map_all(r, old, vir_end(b, zeros));
 }
 
-/* The first `steering` of `old` as the first turn has them, and then the others as each turn has them. */
-static vir_values gather(const fitter *f, vir_values old, uint32_t steering) {
-  uint32_t each = old.count - steering;
-  vir_values all = vir_new_values(f->b, steering + f->count * each);
-  for (uint32_t i = 0; i < steering; i++)
-    all.items[i] = vir_mapped(&f->turns[0].r, old.items[i]);
-  for (uint32_t t = 0; t < f->count; t++)
-    for (uint32_t i = 0; i < each; i++)
-      all.items[steering + t * each + i] = vir_mapped(&f->turns[t].r, old.items[steering + i]);
-  return all;
+static bool ends_run(const vir_copies *turns, const vir_value *inst) {
+  const vir_effect_table *effects = turns->data;
+  return inst->op == VIR_OP_YIELD || (effects->of[inst->id].flags & VIR_EFFECT_SYNCS);
 }
-
-/* The reverse of that. */
-static void deal(const fitter *f, vir_values old, uint32_t steering, vir_values all) {
-  uint32_t each = old.count - steering;
-  for (uint32_t t = 0; t < f->count; t++)
-    for (uint32_t i = 0; i < old.count; i++)
-      vir_map_to(&f->turns[t].r, old.items[i], all.items[i < steering ? i : t * each + i]);
-}
-
-static vir_values fit_region(const fitter *f, const vir_region *region);
-
-/* For an op that is or holds a barrier. */
-static void fit_sync(const fitter *f, const vir_value *inst) {
-  f->b->loc = inst->loc;
-  if (inst->op == VIR_OP_BARRIER) {
-    vir_build(f->b, VIR_OP_BARRIER, VIR_NO_VALUES);
-    return;
-  }
-  vir_value op = *inst;
-  op.args = gather(f, inst->args, inst->op == VIR_OP_FOR ? 2 : 1);
-  vir_begin(f->b, op);
-  deal(f, inst->regions[0]->params, inst->op == VIR_OP_FOR, f->b->region->params);
-  vir_values yields = fit_region(f, inst->regions[0]);
-  if (inst->regions[1]) {
-    vir_else(f->b, yields);
-    yields = fit_region(f, inst->regions[1]);
-  }
-  deal(f, inst->results, 0, vir_end(f->b, yields));
-}
-
-static bool syncs(const fitter *f, const vir_value *inst) { return f->effects.of[inst->id].flags & VIR_EFFECT_SYNCS; }
 
 /* Writes the ops from `first` up to the next barrier, for each turn. Returns where they end. */
-static const vir_value *fit_run(const fitter *f, const vir_value *first) {
+static const vir_value *fit_run(const vir_copies *turns, const vir_value *first) {
   const vir_value *inst = first;
-  for (uint32_t t = 0; t < f->count; t++)
-    for (inst = first; inst->op != VIR_OP_YIELD && !syncs(f, inst); inst = inst->next)
-      rewrite_if_real(&f->turns[t], inst);
+  for (uint32_t i = 0; i < turns->count; i++)
+    for (inst = first; !ends_run(turns, inst); inst = inst->next)
+      rewrite_if_real(&turns->items[i], inst);
   return inst;
 }
 
-static vir_values fit_region(const fitter *f, const vir_region *region) {
-  for (const vir_value *inst = fit_run(f, region->first); inst != region->last; inst = fit_run(f, inst->next))
-    fit_sync(f, inst);
-  return gather(f, region->last->args, region->owner && region->owner->op == VIR_OP_WHILE);
+static void fit_region(const vir_copies *turns, const vir_region *region) {
+  for (const vir_value *end = fit_run(turns, region->first); end != region->last; end = fit_run(turns, end->next)) {
+    if (end->op == VIR_OP_BARRIER)
+      vir_rewrite_inst(turns->items, end);
+    else
+      vir_share_control(turns, end);
+  }
 }
 
-static void write_each_turn(fitter *f, const turn *model, uint32_t lanes) {
-  vir_builder *b = f->b;
+static void write_each_turn(const vir_rewriter *r, uint32_t lanes, uint32_t count, const vir_effect_table *effects) {
+  const turn *first = r->data;
+  vir_builder *b = r->b;
   const vir_body *old = b->func->body;
   uint32_t row = b->func->workgroup[0];
-  f->turns = VIR_NEW(&b->context->scratch, turn, f->count);
-  for (uint32_t i = 0; i < f->count; i++) {
-    turn *t = &f->turns[i];
-    *t = (turn){.r = {b, VIR_SIDE_ARRAY(old, vir_value *), replace_ids, t}, .size = model->size};
-    for (uint32_t id = 0; id < old->value_count; id++)
-      t->r.map[id] = model->r.map[id];
-    t->index = vir_build_imm(b, VIR_OP_ADD, model->index, (uint64_t)i * row);
+  vir_copies turns = {VIR_NEW(&b->context->scratch, vir_rewriter, count), count, fit_region, effects};
+  for (uint32_t i = 0; i < count; i++) {
+    turn *t = VIR_NEW(&b->context->scratch, turn, 1);
+    t->size = first->size;
+    t->index = vir_build_imm(b, VIR_OP_ADD, first->index, (uint64_t)i * row);
     t->is_real = (i + 1) * row > lanes ? vir_build_imm(b, VIR_OP_LT, t->index, lanes) : NULL;
+    turns.items[i] = (vir_rewriter){b, VIR_SIDE_ARRAY(old, vir_value *), replace_ids, t};
+    for (uint32_t id = 0; id < old->value_count; id++)
+      turns.items[i].map[id] = r->map[id];
   }
-  fit_region(f, old->region);
+  fit_region(&turns, old->region);
 }
 
-static void loop_over_turns(turn *t, uint32_t lanes) {
-  vir_builder *b = t->r.b;
+static void loop_over_turns(vir_rewriter *r, uint32_t lanes) {
+  turn *t = r->data;
+  vir_builder *b = r->b;
   t->index = vir_loop_index(vir_begin_for(b, t->index, vir_const_u32(b, lanes), b->func->workgroup[0], VIR_NO_VALUES));
-  vir_end(b, vir_rewrite_region(&t->r, b->func->body->region));
+  vir_end(b, vir_rewrite_region(r, b->func->body->region));
 }
 
 static void refuse_unlowered(const vir_value *inst, void *data) {
@@ -157,26 +119,27 @@ static void run(vir_func *func, const vir_target *target) {
   vir_walk(func->body->region, refuse_unlowered, func);
   uint32_t lanes = vir_workgroup_lanes(func);
   uint32_t limit = target->limits[VIR_LIMIT_LANES];
-  vir_builder b;
-  fitter f = {.b = &b, .effects = vir_analyze_effects(func), .count = divide_up(lanes, limit / unit * unit)};
-  bool has_barriers = f.effects.all.flags & VIR_EFFECT_SYNCS;
-  if (has_barriers && (uint64_t)f.count * func->body->value_count > VIR_MAX_VALUES)
+  uint32_t count = divide_up(lanes, limit / unit * unit);
+  vir_effect_table effects = vir_analyze_effects(func);
+  bool has_barriers = effects.all.flags & VIR_EFFECT_SYNCS;
+  if (has_barriers && (uint64_t)count * func->body->value_count > VIR_MAX_VALUES)
     vir_fail_at(&func->module->source, func->loc, VIR_ERROR_TARGET,
                 "'%s' has %u lanes in a workgroup, and is too long to be fitted to the %u of target '%s'", func->name,
                 lanes, limit, target->name);
 
   uint32_t size[] = {func->workgroup[0], func->workgroup[1], func->workgroup[2]};
-  vir_resize_workgroup(func, divide_up(divide_up(lanes, f.count), unit) * unit, 1, 1);
+  vir_resize_workgroup(func, divide_up(divide_up(lanes, count), unit) * unit, 1, 1);
   turn first = {.size = size};
-  first.r = vir_begin_rewrite(&b, func, replace_ids, &first);
+  vir_builder b;
+  vir_rewriter r = vir_begin_rewrite(&b, func, replace_ids, &first);
   first.index = vir_build_axis(&b, VIR_OP_LOCAL_ID, 0);
   VIR_EACH_INST(inst, func->body->region)
     if (inst->op == VIR_OP_SHARED)
-      vir_copy_inst(&first.r, inst);
+      vir_copy_inst(&r, inst);
   if (has_barriers)
-    write_each_turn(&f, &first, lanes);
+    write_each_turn(&r, lanes, count, &effects);
   else
-    loop_over_turns(&first, lanes);
+    loop_over_turns(&r, lanes);
   vir_end_body(&b, VIR_NO_VALUES);
 }
 

@@ -7,6 +7,7 @@
 #include "analysis/effects.h"
 #include "ir/shape.h"
 #include "passes/pass.h"
+#include "passes/turns.h"
 
 #include <inttypes.h>
 
@@ -48,12 +49,7 @@ static bool flatten(vir_rewriter *r, const vir_value *inst) {
       r->b->body->value_count > r->b->func->body->value_count + MOST_GROWTH ||
       (to->imm - VIR_MIN(from->imm, to->imm)) / inst->imm * effects->of[inst->id].size > MOST_FLAT_SIZE)
     return false;
-  vir_values carried = vir_mapped_all(r, vir_loop_inits(inst));
-  for (uint64_t index = from->imm; index < to->imm; index += inst->imm) {
-    vir_map_all(r, inst->regions[0]->params, vir_prepend(r->b, vir_const_u32(r->b, (uint32_t)index), carried));
-    carried = vir_rewrite_region(r, inst->regions[0]);
-  }
-  vir_map_all(r, inst->results, carried);
+  vir_flatten_loop(r, inst, from->imm, to->imm);
   return true;
 }
 

@@ -76,7 +76,7 @@ typedef struct search {
 static void find_f64(const vir_value *inst, void *data) {
   search *s = data;
   if (inst->op == VIR_OP_CALL)
-    VIR_REFUSE(s->func, inst, "lower-flush cannot see into a call\nnote: run 'inline' first");
+    vir_fail_missing_pass(s->func, inst, "inline");
   s->computes_in_f64 |= computes_in(inst, &vir_f64);
 }
 

@@ -23,18 +23,9 @@ typedef struct offer {
 
 static void barrier(vir_builder *b) { vir_build(b, VIR_OP_BARRIER, VIR_NO_VALUES); }
 
-/* A `shared` at the top level, wherever the cursor is. */
-static vir_value *declare_words(vir_builder *b, const char *name, uint32_t count) {
-  vir_region *cursor = b->region;
-  b->region = b->body->region;
-  vir_value *shared = vir_shared(b, &vir_u32, count);
-  shared->name = name;
-  b->region = cursor;
-  return shared;
-}
-
 static vir_value *lower_group_any(vir_builder *b, lowering *l, vir_value *x) {
-  l->flag = l->flag ? l->flag : declare_words(b, "any", 1);
+  if (!l->flag)
+    l->flag = vir_declare_shared(b, "any", &vir_u32, 1);
   vir_value *zero = vir_const_u32(b, 0);
   vir_build(b, VIR_OP_ATOMIC_SWAP, VIR_VALUES(l->flag, zero, zero));
   barrier(b);
@@ -60,7 +51,8 @@ static offer begin_offer(vir_builder *b, lowering *l, vir_value *x) {
   if (l->is_native)
     return o;
   for (uint32_t i = 0; i < o.count; i++) {
-    l->slots[i] = l->slots[i] ? l->slots[i] : declare_words(b, "exchange", vir_workgroup_lanes(b->func));
+    if (!l->slots[i])
+      l->slots[i] = vir_declare_shared(b, "exchange", &vir_u32, vir_workgroup_lanes(b->func));
     vir_store(b, l->slots[i], vir_local_index(b), o.words[i]);
   }
   barrier(b);

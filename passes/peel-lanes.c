@@ -4,7 +4,6 @@
 #include "analysis/effects.h"
 #include "analysis/ranges.h"
 #include "passes/pass.h"
-#include "passes/vectorize/gang.h"
 
 /* The body is copied, which must pay: it is short, and most lanes are not among the first. */
 enum { PEELED = VIR_WIDEST_GANG, FEWEST_LANES = 4 * PEELED, LARGEST_BODY = 200 };

@@ -1,8 +1,7 @@
 /* pin-floats: keeps a driver from folding float ops into what they are not.
  *
  * - Without `ieee` it may take x * 0, x / inf and x - x for 0, and x / x for 1, which is wrong for an infinity or a
- * NaN. With `zerodivbug` it does so for 0 / x and x / 0 too, although it promised not to. One operand is hidden from
- * it.
+ *   NaN. With `zerodivbug` it does so for 0 / x and x / 0 too, although it promised not to. One operand is hidden.
  * - A device that flushes with no mode for it may test x == 0 on the bits, where a subnormal is not zero, and may
  *   round a subnormal to 1.
  *

@@ -6,6 +6,7 @@
 #include "analysis/slope.h"
 #include "analysis/uniformity.h"
 #include "passes/pass.h"
+#include "passes/turns.h"
 #include "passes/vectorize/quads.h"
 
 enum { MOST_ROWS = 4, LARGEST_COPIED_BODY = 32, LARGEST_BODY = 600 };
@@ -110,8 +111,7 @@ static vir_values emit_turn(vir_rewriter *r, const vir_value *loop, vir_value *i
   const rows *found = p->of_loop[loop->id];
   for (uint32_t row = 0; row < found->count; row++)
     p->preloaded[found->loads[row]->id] = elements ? elements[row] : NULL;
-  vir_map_all(r, loop->regions[0]->params, vir_prepend(r->b, index, carried));
-  return vir_rewrite_region(r, loop->regions[0]);
+  return vir_rewrite_turn(r, loop, index, carried);
 }
 
 /* A long body stays a loop, which also carries the elements, and moves them up by one in each turn. */

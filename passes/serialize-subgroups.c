@@ -11,7 +11,7 @@
 
 enum { MOST_RECOMPUTED = 48 }; /* Ops for one value. */
 
-/* How a value differs from one subgroup to the next. */
+/* How a value differs from one subgroup to the next. In this order, operands that add up to NEXT have just one such. */
 typedef enum across { SAME, NEXT, OTHER } across;
 
 typedef struct serializer {

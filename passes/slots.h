@@ -2,15 +2,11 @@
 #ifndef VIR_PASSES_SLOTS_H
 #define VIR_PASSES_SLOTS_H
 
-#include "ir/builder.h"
+#include "passes/lanes.h"
 
 /* At the top level of the task, wherever the cursor is, so that it is cleared only once. */
 static inline vir_value *vir_new_slot(const vir_builder *b, const vir_value *like, uint32_t count) {
-  vir_builder top = *b;
-  top.region = top.body->region;
-  vir_value *slot = vir_shared(&top, like->type == &vir_bool ? &vir_u32 : like->type, count);
-  slot->name = like->name;
-  return slot;
+  return vir_declare_shared(b, like->name, like->type == &vir_bool ? &vir_u32 : like->type, count);
 }
 
 static inline void vir_save(vir_builder *b, vir_value *slot, vir_value *place, vir_value *value) {

@@ -7,6 +7,7 @@
 #include "analysis/effects.h"
 #include "analysis/slice.h"
 #include "analysis/slope.h"
+#include "passes/copies.h"
 #include "passes/pass.h"
 
 enum { BLOCK = 4, LARGEST_BLOCKED_BODY = 100, EVEN_LENGTH = 32 };
@@ -21,9 +22,10 @@ typedef struct plan {
 } plan;
 
 typedef struct splitter {
+  const vir_target *target;
   vir_effect_table effects;
   vir_ranges ranges;
-  plan *now;
+  plan *now; /* Of the `lanes` that the search is in. */
   /* By id */
   plan *plans;
   bool *is_place;   /* It is some row times the length, plus the lane's column. */
@@ -121,7 +123,10 @@ static void find_differences(splitter *s, const vir_region *region, bool is_shar
   follow_division(s, region->last);
 }
 
-static void plan_lanes(splitter *s, const vir_value *lanes, const vir_target *target) {
+static void plan_lanes(const vir_value *lanes, void *data) {
+  splitter *s = data;
+  if (lanes->op != VIR_OP_LANES)
+    return;
   plan *p = s->now = &s->plans[lanes->id];
   vir_effects effects = s->effects.of[lanes->id];
   p->lanes = lanes;
@@ -129,7 +134,7 @@ static void plan_lanes(splitter *s, const vir_value *lanes, const vir_target *ta
   s->differences[vir_loop_index(lanes)->id] = BY_ANYTHING;
   vir_walk(lanes->regions[0], find_length, s);
   uint64_t most_lanes = vir_turns_of(&s->ranges, lanes).hi;
-  if (!(effects.flags & VIR_EFFECT_SUBGROUP) && p->length >= vir_register_lanes(target) && p->length < most_lanes)
+  if (!(effects.flags & VIR_EFFECT_SUBGROUP) && p->length >= vir_register_lanes(s->target) && p->length < most_lanes)
     find_differences(s, lanes->regions[0], true, false);
   p->shares_operand &= effects.size <= LARGEST_BLOCKED_BODY && most_lanes / BLOCK >= p->length;
   /* vectorize sees through an even length by itself. */
@@ -138,35 +143,24 @@ static void plan_lanes(splitter *s, const vir_value *lanes, const vir_target *ta
   s->has_any |= p->length != 0;
 }
 
-static void plan_region(splitter *s, const vir_region *region, const vir_target *target) {
-  VIR_EACH_INST(inst, region) {
-    if (inst->op == VIR_OP_LANES) {
-      plan_lanes(s, inst, target);
-      continue;
-    }
-    VIR_EACH_REGION(inner, inst)
-      plan_region(s, inner, target);
-  }
-}
-
 /* Rewriting */
 
-/* The lane's code for one row. */
+/* The lane's code for one row. It is the data of a rewriter. */
 typedef struct copy {
-  vir_rewriter r;
   const splitter *s;
   const plan *plan;
   vir_value *column, *first_row; /* The second is that of the block. */
   vir_value **rows;              /* By the id of a place. */
 } copy;
 
-static void map_place(copy *c, const vir_value *place, vir_value *row) {
+static void map_place(vir_rewriter *r, const vir_value *place, vir_value *row) {
+  const copy *c = r->data;
   c->rows[place->id] = row;
-  vir_map_to(&c->r, place, vir_add(c->r.b, vir_build_imm(c->r.b, VIR_OP_MUL, row, c->plan->length), c->column));
+  vir_map_to(r, place, vir_add(r->b, vir_build_imm(r->b, VIR_OP_MUL, row, c->plan->length), c->column));
 }
 
 static bool replace_division(vir_rewriter *r, const vir_value *inst) {
-  copy *c = r->data;
+  const copy *c = r->data;
   uint32_t rows = rows_divided_by(c->s, c->plan, inst);
   if (!rows)
     return false;
@@ -174,55 +168,21 @@ static bool replace_division(vir_rewriter *r, const vir_value *inst) {
   if (is_quotient(inst))
     vir_map_to(r, inst, vir_build_imm(r->b, VIR_OP_DIV, row, rows));
   else
-    map_place(c, inst, vir_build_imm(r->b, VIR_OP_REM, row, rows));
+    map_place(r, inst, vir_build_imm(r->b, VIR_OP_REM, row, rows));
   return true;
 }
 
-/* The first `shared` of the values once, and the others for each copy in turn. */
-static vir_values gather_from(copy *copies, uint32_t count, vir_values old, uint32_t shared) {
-  uint32_t own = old.count - shared;
-  vir_values values = vir_new_values(copies->r.b, shared + count * own);
-  for (uint32_t i = 0; i < values.count; i++)
-    values.items[i] = i < shared ? vir_mapped(&copies->r, old.items[i])
-                                 : vir_mapped(&copies[(i - shared) / own].r, old.items[shared + (i - shared) % own]);
-  return values;
-}
-
-/* The inverse. */
-static void deal_to(copy *copies, uint32_t count, vir_values old, uint32_t shared, vir_values values) {
-  for (uint32_t k = 0; k < count; k++)
-    for (uint32_t i = 0; i < old.count; i++)
-      vir_map_to(&copies[k].r, old.items[i], values.items[i < shared ? i : i + k * (old.count - shared)]);
-}
-
-static vir_values interleave(copy *copies, uint32_t count, const vir_region *region);
-
-/* One `if` or `for` serves all the copies. */
-static void share_control(copy *copies, uint32_t count, const vir_value *inst) {
-  vir_builder *b = copies->r.b;
-  b->loc = inst->loc;
-  vir_value op = *inst;
-  op.args = gather_from(copies, count, inst->args, inst->op == VIR_OP_FOR ? 2 : 1);
-  vir_begin(b, op);
-  deal_to(copies, count, inst->regions[0]->params, inst->op == VIR_OP_FOR, b->region->params);
-  vir_values yields = interleave(copies, count, inst->regions[0]);
-  if (inst->regions[1]) {
-    vir_else(b, yields);
-    yields = interleave(copies, count, inst->regions[1]);
-  }
-  deal_to(copies, count, inst->results, 0, vir_end(b, yields));
-}
-
 /* Each op stands once for each copy. simplify then merges those that are equal. */
-static vir_values interleave(copy *copies, uint32_t count, const vir_region *region) {
+static void interleave(const vir_copies *copies, const vir_region *region) {
+  const splitter *s = copies->data;
   VIR_EACH_INST(inst, region) {
-    bool is_shared = count > 1 && inst->regions[0] && !(copies->s->differences[inst->id] & BY_ROW);
-    if (is_shared)
-      share_control(copies, count, inst);
-    for (uint32_t k = 0; !is_shared && k < count; k++)
-      vir_rewrite_inst(&copies[k].r, inst);
+    if (copies->count > 1 && inst->regions[0] && !(s->differences[inst->id] & BY_ROW)) {
+      vir_share_control(copies, inst);
+      continue;
+    }
+    for (uint32_t k = 0; k < copies->count; k++)
+      vir_rewrite_inst(&copies->items[k], inst);
   }
-  return gather_from(copies, count, region->last->args, 0);
 }
 
 /* The side arrays of the copies, which serve all `lanes`. */
@@ -246,12 +206,14 @@ static void emit_rows(vir_rewriter *r, const plan *p, vir_value *row, uint32_t c
   r->b->loc = p->lanes->loc;
   vir_value *column = vir_loop_index(vir_begin_lanes(r->b, from, to));
   copy copies[BLOCK];
+  vir_rewriter rewriters[BLOCK];
   for (uint32_t k = 0; k < count; k++) {
-    copies[k] = (copy){{r->b, w->maps[k], replace_division, &copies[k]}, w->s, p, column, row, w->rows[k]};
+    copies[k] = (copy){w->s, p, column, row, w->rows[k]};
+    rewriters[k] = (vir_rewriter){r->b, w->maps[k], replace_division, &copies[k]};
     vir_visit_inputs(p->lanes, copy_input, &(input_copy){r, w->maps[k]});
-    map_place(&copies[k], vir_loop_index(p->lanes), vir_build_imm(r->b, VIR_OP_ADD, row, k));
+    map_place(&rewriters[k], vir_loop_index(p->lanes), vir_build_imm(r->b, VIR_OP_ADD, row, k));
   }
-  interleave(copies, count, p->lanes->regions[0]);
+  interleave(&(vir_copies){rewriters, count, interleave, w->s}, p->lanes->regions[0]);
   vir_end(r->b, VIR_NO_VALUES);
 }
 
@@ -291,13 +253,14 @@ static bool split(vir_rewriter *r, const vir_value *inst) {
 static void run(vir_func *func, const vir_target *target) {
   if (func->gang)
     return;
-  splitter s = {.effects = vir_analyze_effects(func),
+  splitter s = {.target = target,
+                .effects = vir_analyze_effects(func),
                 .ranges = vir_analyze_ranges(func, NULL, NULL),
                 .plans = VIR_SIDE_ARRAY(func->body, plan),
                 .is_place = VIR_SIDE_ARRAY(func->body, bool),
                 .is_divided = VIR_SIDE_ARRAY(func->body, bool),
                 .differences = VIR_SIDE_ARRAY(func->body, uint8_t)};
-  plan_region(&s, func->body->region, target);
+  vir_walk(func->body->region, plan_lanes, &s);
   if (!s.has_any)
     return;
   rewriting w = {.s = &s};

@@ -9,6 +9,7 @@
 #include "analysis/uniformity.h"
 #include "passes/pass.h"
 #include "passes/slots.h"
+#include "passes/turns.h"
 
 enum {
   SHORTEST_ROW = 512,        /* Bytes. */
@@ -19,6 +20,14 @@ enum {
   ROWS_AT_A_TIME = 8,
   MOST_RECOMPUTED = 128,
 };
+
+/* How a value that a lane has before the loop reaches the later `lanes`. */
+typedef enum home {
+  NOT_BEFORE, /* It is no such value. */
+  RECOMPUTED,
+  UNNEEDED, /* It would have to be saved, but no use has been found yet. */
+  SAVED,
+} home;
 
 typedef struct plan {
   const vir_value *lanes, *loop;
@@ -34,10 +43,10 @@ typedef struct streamer {
   vir_ranges ranges;
   vir_spread *spreads;
   bool takes_outer_loops; /* Those around such a loop, a turn at a time. */
-  plan *now;
+  plan *now;              /* Of the `lanes` that the search is in. */
   /* By id */
   plan **plans;
-  enum home { NOT_BEFORE, RECOMPUTED, UNNEEDED, SAVED } * homes; /* Of what a lane has before the loop. */
+  home *homes;
   vir_value **slots;
   bool has_any;
 } streamer;
@@ -209,11 +218,13 @@ static void emit_turns(vir_rewriter *r, const block *k) {
   vir_value *place = resume_lanes(r, k);
   b->loc = loop->loc;
   vir_values carried = vir_mapped_all(r, loop->results);
-  if (turns > 1)
-    vir_begin_for(b, first, end, (uint32_t)loop->imm, carried);
-  vir_map_all(r, loop->regions[0]->params, turns > 1 ? b->region->params : vir_prepend(b, first, carried));
-  carried = vir_rewrite_region(r, loop->regions[0]);
-  save_all(r, loop->results, place, turns > 1 ? vir_end(b, carried) : carried);
+  if (turns > 1) {
+    vir_value *few = vir_begin_for(b, first, end, (uint32_t)loop->imm, carried);
+    carried = vir_end(b, vir_rewrite_turn(r, loop, vir_loop_index(few), vir_loop_carried(few)));
+  } else {
+    carried = vir_rewrite_turn(r, loop, first, carried);
+  }
+  save_all(r, loop->results, place, carried);
   vir_end(b, VIR_NO_VALUES);
   vir_end(b, VIR_NO_VALUES);
 }
@@ -267,7 +278,7 @@ static void stream_loops(vir_func *func, const vir_target *target, bool takes_ou
                 .ranges = vir_analyze_ranges(func, NULL, NULL),
                 .spreads = VIR_SIDE_ARRAY(func->body, vir_spread),
                 .plans = VIR_SIDE_ARRAY(func->body, plan *),
-                .homes = VIR_SIDE_ARRAY(func->body, enum home),
+                .homes = VIR_SIDE_ARRAY(func->body, home),
                 .slots = VIR_SIDE_ARRAY(func->body, vir_value *)};
   vir_walk(func->body->region, plan_lanes, &s);
   if (s.has_any)

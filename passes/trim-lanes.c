@@ -4,7 +4,6 @@
 #include "analysis/effects.h"
 #include "analysis/ranges.h"
 #include "passes/pass.h"
-#include "passes/vectorize/gang.h"
 
 /* What holds for the index at every side effect of one `lanes`. */
 typedef struct busy_lanes {

@@ -6,15 +6,10 @@
 #include "analysis/effects.h"
 #include "analysis/interval.h"
 #include "passes/pass.h"
+#include "passes/turns.h"
 
 /* Each copy of an access brings its own bounds check. */
 enum { MOST_TURNS = 8, MOST_TURNS_WITH_ACCESS = 4, MOST_FLAT_SIZE = 64, LARGEST_FACTOR = 16, MOST_UNROLLED_SIZE = 256 };
-
-/* Rewrites one turn. Returns the next carried values. */
-static vir_values emit_turn(vir_rewriter *r, const vir_value *loop, vir_value *index, vir_values carried) {
-  vir_map_all(r, loop->regions[0]->params, vir_prepend(r->b, index, carried));
-  return vir_rewrite_region(r, loop->regions[0]);
-}
 
 /* Whether `value` is the index, or comes from it by ops with literals. */
 static bool follows_index(const vir_value *value, const vir_value *index) {
@@ -46,10 +41,7 @@ static bool flatten(vir_rewriter *r, const vir_value *loop, vir_effects body) {
       turns <= (body.reads || body.writes ? MOST_TURNS_WITH_ACCESS : MOST_TURNS) && turns * body.size <= MOST_FLAT_SIZE;
   if (!is_short && (turns > LARGEST_FACTOR || turns * body.size > MOST_UNROLLED_SIZE || !unpacks_word(loop)))
     return false;
-  vir_values carried = vir_mapped_all(r, vir_loop_inits(loop));
-  for (uint64_t index = from->imm; index < to->imm; index += loop->imm)
-    carried = emit_turn(r, loop, vir_const_u32(r->b, (uint32_t)index), carried);
-  vir_map_all(r, loop->results, carried);
+  vir_flatten_loop(r, loop, from->imm, to->imm);
   return true;
 }
 
@@ -73,7 +65,7 @@ static vir_values emit_loop(vir_rewriter *r, const vir_value *loop, vir_value *f
   vir_value *unrolled = vir_begin_for(r->b, from, to, factor, inits);
   vir_values carried = vir_loop_carried(unrolled);
   for (uint32_t turn = 0; turn < factor; turn++)
-    carried = emit_turn(r, loop, vir_build_imm(r->b, VIR_OP_ADD, vir_loop_index(unrolled), turn), carried);
+    carried = vir_rewrite_turn(r, loop, vir_build_imm(r->b, VIR_OP_ADD, vir_loop_index(unrolled), turn), carried);
   return vir_end(r->b, carried);
 }
 

@@ -1,6 +1,6 @@
 /* A change to a word that other lanes may be changing too. Between the two calls the caller builds the new word from
- * the old one, which the first returns. Unless the lane owns the word, that repeats until a compare-and-swap succeeds.
- */
+ * the old one, which the first returns. Unless the lane owns the word, that repeats until a compare-and-swap
+ * succeeds. */
 #ifndef VIR_PASSES_UPDATE_H
 #define VIR_PASSES_UPDATE_H
 
@@ -8,7 +8,7 @@
 
 typedef struct vir_update {
   vir_value *words, *index;
-  bool is_owned;
+  bool is_owned, is_inbounds;
   vir_value *old;
 } vir_update;
 

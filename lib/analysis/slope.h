@@ -1,4 +1,4 @@
-/* How an index changes from one turn of a loop to the next. */
+/* The turns of a loop: how many there are, and how an index changes from one to the next. */
 #ifndef VIR_ANALYSIS_SLOPE_H
 #define VIR_ANALYSIS_SLOPE_H
 

@@ -1,6 +1,6 @@
 #include "passes/form-dot/exact.h"
 
-#include "analysis/ranges.h"
+#include "analysis/slope.h"
 #include "ir/number.h"
 
 #include <math.h>
@@ -15,7 +15,7 @@ struct vir_whole {
 };
 
 typedef struct analysis {
-  const vir_product **products;
+  const vir_field_product **products;
   vir_ranges ranges;
   vir_whole *wholes;
 } analysis;
@@ -37,10 +37,10 @@ static vir_whole either(vir_whole x, vir_whole y) {
                      VIR_MAX(x.growth, y.growth)};
 }
 
-static double magnitude(vir_field field) { return VIR_MAX(abs(field.bias), abs(vir_greatest_of(field))); }
+static double magnitude(vir_word_field field) { return VIR_MAX(abs(field.bias), abs(vir_greatest_of(field))); }
 
 static vir_whole product_in(const analysis *a, const vir_value *inst) {
-  const vir_product *product = a->products[inst->id];
+  const vir_field_product *product = a->products[inst->id];
   if (!product)
     return (vir_whole){0};
   bool shuns_minus_zero = inst->op == VIR_OP_CONVERT || (product->x.bias >= 0 && product->y.bias >= 0);
@@ -65,21 +65,16 @@ static vir_whole compute(analysis *a, const vir_value *inst) {
 
 static void analyze(analysis *a, const vir_region *region);
 
-static double most_turns(analysis *a, const vir_value *loop) {
-  double from = (double)vir_range_of(&a->ranges, vir_arg(loop, 0)).lo;
-  double to = (double)vir_range_of(&a->ranges, vir_arg(loop, 1)).hi;
-  return ceil(VIR_MAX(to - from, 0) / (double)loop->imm);
-}
-
 /* The body is described in terms of the carried values, which are then known from how much each turn adds to them. */
 static void analyze_for(analysis *a, const vir_value *loop) {
   vir_values carried = vir_loop_carried(loop);
   for (uint32_t i = 0; i < carried.count; i++)
     a->wholes[carried.items[i]->id] = (vir_whole){.is_known = true, .base = carried.items[i]};
   analyze(a, loop->regions[0]);
+  double most_turns = (double)vir_turns_of(&a->ranges, loop).hi;
   for (uint32_t i = 0; i < carried.count; i++) {
     vir_whole next = whole_of(a, vir_loop_nexts(loop).items[i]);
-    vir_whole turns = {next.is_known && next.base == carried.items[i], false, NULL, most_turns(a, loop) * next.growth};
+    vir_whole turns = {next.is_known && next.base == carried.items[i], false, NULL, most_turns * next.growth};
     a->wholes[loop->results.items[i]->id] = sum_of(whole_of(a, vir_loop_inits(loop).items[i]), turns);
   }
   for (uint32_t i = 0; i < carried.count; i++)
@@ -102,7 +97,7 @@ static void analyze(analysis *a, const vir_region *region) {
   }
 }
 
-const vir_whole *vir_analyze_wholes(const vir_func *func, const vir_product **products) {
+const vir_whole *vir_analyze_wholes(const vir_func *func, const vir_field_product **products) {
   analysis a = {products, vir_analyze_ranges(func, NULL, NULL), VIR_SIDE_ARRAY(func->body, vir_whole)};
   analyze(&a, func->body->region);
   return a.wholes;

@@ -7,7 +7,7 @@
 typedef struct vir_whole vir_whole;
 
 /* A side array. */
-const vir_whole *vir_analyze_wholes(const vir_func *func, const vir_product **products);
+const vir_whole *vir_analyze_wholes(const vir_func *func, const vir_field_product **products);
 
 /* Whether any order of adding gives the same bits, also with some of the addends summed as integers. Those have no -0,
  * so the sum must have none either. */

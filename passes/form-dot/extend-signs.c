@@ -4,7 +4,7 @@
 
 static bool extend(vir_rewriter *r, const vir_value *inst) {
   vir_builder *b = r->b;
-  vir_field field;
+  vir_word_field field;
   if (inst->op != VIR_OP_SELECT || inst->type->bits < 32 || !vir_read_field(b->func, inst, &field) || !field.flip ||
       field.bias != -(int32_t)field.flip)
     return false;

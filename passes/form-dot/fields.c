@@ -84,7 +84,7 @@ static uint64_t bits_of(const vir_type *type, int32_t number) {
 }
 
 /* Whether `value` is the field for some bias, which it sets. Comparing bits leaves out -0. */
-static bool fits_table(const vir_func *func, const vir_value *value, vir_field *field) {
+static bool fits_table(const vir_func *func, const vir_value *value, vir_word_field *field) {
   double bias = number_of(value->type, evaluate(func, value, field->word, (uint64_t)field->flip << field->offset));
   if (!(bias >= INT8_MIN && bias <= UINT8_MAX))
     return false;
@@ -97,12 +97,12 @@ static bool fits_table(const vir_func *func, const vir_value *value, vir_field *
   return vir_greatest_of(*field) <= (field->bias < 0 ? INT8_MAX : UINT8_MAX);
 }
 
-bool vir_read_field(const vir_func *func, const vir_value *value, vir_field *field) {
+bool vir_read_field(const vir_func *func, const vir_value *value, vir_word_field *field) {
   trace t = {0};
   if (!follow(&t, value, vir_lane_mask(value->type)) || !t.bits)
     return false;
   uint32_t offset = vir_trailing_zeros(t.bits);
-  *field = (vir_field){.word = t.word, .offset = offset, .width = 64 - (uint32_t)__builtin_clzll(t.bits) - offset};
+  *field = (vir_word_field){.word = t.word, .offset = offset, .width = 64 - (uint32_t)__builtin_clzll(t.bits) - offset};
   if (field->width > WIDEST_FIELD)
     return false;
   if (fits_table(func, value, field))
@@ -113,7 +113,7 @@ bool vir_read_field(const vir_func *func, const vir_value *value, vir_field *fie
 
 typedef struct search {
   const vir_func *func;
-  const vir_product **products;
+  const vir_field_product **products;
   bool has_any;
 } search;
 
@@ -129,21 +129,21 @@ static void find_product(const vir_value *inst, void *data) {
   if (keeps_product(inst))
     s->products[inst->id] = s->products[vir_arg(inst, 0)->id];
   bool multiplies = inst->op == VIR_OP_MUL || inst->op == VIR_OP_FMA;
-  vir_product product;
+  vir_field_product product;
   if (!multiplies || (vir_is_float(inst->type) && inst->type->bits < 32) ||
       !vir_read_field(s->func, vir_arg(inst, 0), &product.x) || !vir_read_field(s->func, vir_arg(inst, 1), &product.y))
     return;
-  vir_product *kept = VIR_NEW(&s->func->module->context->scratch, vir_product, 1);
+  vir_field_product *kept = VIR_NEW(&s->func->module->context->scratch, vir_field_product, 1);
   /* In one order, however each product is written. */
   bool swaps =
       product.x.word == product.y.word ? product.x.offset > product.y.offset : product.x.word->id > product.y.word->id;
-  *kept = swaps ? (vir_product){product.y, product.x} : product;
+  *kept = swaps ? (vir_field_product){product.y, product.x} : product;
   s->products[inst->id] = kept;
   s->has_any = true;
 }
 
-const vir_product **vir_find_products(const vir_func *func) {
-  search s = {func, VIR_SIDE_ARRAY(func->body, const vir_product *), false};
+const vir_field_product **vir_find_products(const vir_func *func) {
+  search s = {func, VIR_SIDE_ARRAY(func->body, const vir_field_product *), false};
   vir_walk(func->body->region, find_product, &s);
   return s.has_any ? s.products : NULL;
 }

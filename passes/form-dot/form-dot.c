@@ -12,7 +12,7 @@ enum {
 };
 
 typedef struct former {
-  const vir_product **products;
+  const vir_field_product **products;
   const vir_whole *wholes;
   const vir_use *uses;
 } former;
@@ -57,7 +57,7 @@ static void collect_addends(const former *f, chain *c, const vir_value *root) {
   }
 }
 
-static const vir_product *product_of(const former *f, addend a) {
+static const vir_field_product *product_of(const former *f, addend a) {
   return a.value->op == VIR_OP_FMA && !a.is_product_of_fma ? NULL : f->products[a.value->id];
 }
 
@@ -122,7 +122,7 @@ static bool form(vir_rewriter *r, const vir_value *inst) {
 }
 
 static void run(vir_func *func, const vir_target *target) {
-  const vir_product **products = vir_has_packed_dots(target) ? vir_find_products(func) : NULL;
+  const vir_field_product **products = vir_has_packed_dots(target) ? vir_find_products(func) : NULL;
   if (products)
     vir_rewrite(func, form, &(former){products, vir_analyze_wholes(func, products), vir_find_uses(func)});
 }

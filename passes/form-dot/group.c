@@ -3,9 +3,9 @@
 #include "analysis/interval.h"
 #include "ir/dot.h"
 
-int vir_place_product(vir_product product, bool is_dense, vir_rows *rows) {
-  vir_field x = product.x;
-  vir_field y = product.y;
+int vir_place_product(vir_field_product product, bool is_dense, vir_rows *rows) {
+  vir_word_field x = product.x;
+  vir_word_field y = product.y;
   uint32_t x_stride = is_dense && x.width <= 4 && y.width == 8 ? x.width : 8;
   uint32_t y_stride = is_dense && y.width <= 4 && x.width == 8 ? y.width : 8;
   if (is_dense && x_stride == y_stride)

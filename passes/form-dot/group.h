@@ -7,7 +7,7 @@
 
 /* One side of a group: like fields of a word, `stride` bits apart. Field k becomes byte k of the dot's operand. */
 typedef struct vir_row {
-  vir_field first; /* Field 0, even if the group has no product there. */
+  vir_word_field first; /* Field 0, even if the group has no product there. */
   uint64_t stride;
 } vir_row;
 
@@ -18,7 +18,7 @@ typedef struct vir_rows {
 
 /* Sets the rows to which a product belongs, and returns its place in them, or -1. Fields are a byte apart, but with
  * `is_dense`, narrow fields that lie side by side meet bytes. */
-int vir_place_product(vir_product product, bool is_dense, vir_rows *rows);
+int vir_place_product(vir_field_product product, bool is_dense, vir_rows *rows);
 
 /* Builds `sum`, a u32, plus the products at the places whose bits are set in `places`. */
 vir_value *vir_add_group(vir_rewriter *r, vir_value *sum, vir_rows rows, unsigned places);

@@ -3,6 +3,7 @@
 #include "passes/legalize-types/storage.h"
 
 #include "analysis/effects.h"
+#include "passes/update.h"
 
 enum { BUFFER, INDEX, MASK }; /* Places among the operands. Only a vector access has a mask. */
 enum { WORD_BITS = 32 };
@@ -165,27 +166,17 @@ static vir_value *changed_word(vir_builder *b, const vir_value *access, field f,
   return changed;
 }
 
-static vir_value *inbounds(vir_builder *b, vir_op op, vir_op combine, vir_values args) {
-  return vir_emit(b, (vir_value){.op = op, .combine = combine, .args = args, .inbounds = true});
-}
-
 /* Changes a field that exists, and returns the word from before. */
 static vir_value *change_word(vir_builder *b, const vir_value *access, field f) {
   if (access->op == VIR_OP_ATOMIC && vir_ops[access->combine].rule == VIR_RULE_BITS) {
     vir_value *neutral = vir_const(b, &vir_u32, vir_identity(access->combine, &vir_u32));
-    return inbounds(b, access->op, access->combine, VIR_VALUES(f.words, f.index, put(b, f, neutral, last_arg(access))));
-  }
-  vir_value *word = inbounds(b, VIR_OP_LOAD, 0, VIR_VALUES(f.words, f.index));
-  const storage *s = b->data;
-  if (s->runs_in_one_lane) {
-    inbounds(b, VIR_OP_STORE, 0, VIR_VALUES(f.words, f.index, changed_word(b, access, f, word)));
-    return word;
+    vir_values args = VIR_VALUES(f.words, f.index, put(b, f, neutral, last_arg(access)));
+    return vir_emit(b, (vir_value){.op = VIR_OP_ATOMIC, .combine = access->combine, .args = args, .inbounds = true});
   }
   /* An atomic `and` and an atomic `or` would show other lanes a zero in between, and an `add` would carry. */
-  word = vir_loop_carried(vir_begin_while(b, vir_const_bool(b, true), VIR_VALUES(word))).items[0];
-  vir_value *found =
-      inbounds(b, VIR_OP_ATOMIC_CAS, 0, VIR_VALUES(f.words, f.index, word, changed_word(b, access, f, word)));
-  return vir_end(b, VIR_VALUES(vir_ne(b, found, word), found)).items[0];
+  const storage *s = b->data;
+  vir_update update = {f.words, f.index, .is_owned = s->runs_in_one_lane, .is_inbounds = true};
+  return vir_end_update(b, &update, changed_word(b, access, f, vir_begin_update(b, &update)));
 }
 
 static vir_value *write_field(vir_builder *b, const vir_value *access) {

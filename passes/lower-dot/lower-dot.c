@@ -173,12 +173,10 @@ static bool lower(vir_rewriter *r, const vir_value *inst) {
   return true;
 }
 
-static void find_dot(const vir_value *inst, void *found) { *(bool *)found |= vir_is_dot(inst->op); }
+static bool is_dot(const vir_value *inst) { return vir_is_dot(inst->op); }
 
 static void run(vir_func *func, const vir_target *target) {
-  bool has_dot = false;
-  vir_walk(func->body->region, find_dot, &has_dot);
-  if (!has_dot)
+  if (!vir_holds(func->body->region, is_dot))
     return;
   vir_packer packer = {.ranges = vir_analyze_ranges(func, NULL, NULL),
                        .loaded = VIR_SIDE_ARRAY(func->body, vir_value *)};

@@ -73,7 +73,7 @@ vir_value *vir_word_of(vir_packer *p, const vir_value *old, uint32_t index) {
 static uint64_t possible_bits(vir_packer *p, const vir_value *word, unsigned reach) {
   if (vir_is_const(word))
     return word->imm;
-  uint64_t bits = vir_low_bits(64 - (unsigned)__builtin_clzll(vir_range_of(&p->ranges, word).hi | 1));
+  uint64_t bits = vir_fill_down(vir_range_of(&p->ranges, word).hi | 1);
   if (reach == 0 || !vir_op_is(word->op, VIR_LANEWISE))
     return bits;
   const vir_value *x = vir_arg(word, 0);

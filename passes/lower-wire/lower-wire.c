@@ -1,8 +1,10 @@
 /* lower-wire: leaves only the types, ops and loops that vyre has. The wire writer refuses what has no way there. */
+#include "passes/lanes.h"
 #include "passes/legalize-types/narrow.h"
 #include "passes/legalize-types/retype.h"
 #include "passes/legalize-types/storage.h"
 #include "passes/lower-wire/lowering.h"
+#include "passes/turns.h"
 
 /* vyre as the other passes see it: no vectors, dots or 64 bits. It has narrow integers only in memory, but f16 and bf16
  * are kept only beside them, so those go in a step of their own. */
@@ -65,20 +67,12 @@ static void legalize(vir_func *func) {
 
 /* Loops. vyre's only one counts by 1, and cannot be left. */
 
-static vir_values rewrite_turn(vir_rewriter *r, const vir_value *old, vir_values carried) {
-  vir_map_all(r, vir_loop_carried(old), carried);
-  return vir_rewrite_region(r, old->regions[0]);
-}
-
 static void count_by_one(vir_rewriter *r, const vir_value *old) {
   vir_builder *b = r->b;
-  vir_value *from = vir_mapped(r, vir_arg(old, 0));
-  vir_value *distance = vir_sub_sat(b, vir_mapped(r, vir_arg(old, 1)), from);
-  vir_value *has_rest = vir_build_imm(b, VIR_OP_MIN, vir_build_imm(b, VIR_OP_REM, distance, old->imm), 1);
-  vir_value *turns = vir_add(b, vir_build_imm(b, VIR_OP_DIV, distance, old->imm), has_rest);
+  vir_value *turns = vir_count_turns(r, old);
   vir_value *loop = vir_begin_for(b, vir_const_u32(b, 0), turns, 1, vir_mapped_all(r, vir_loop_inits(old)));
-  vir_map_to(r, vir_loop_index(old), vir_add(b, from, vir_build_imm(b, VIR_OP_MUL, vir_loop_index(loop), old->imm)));
-  vir_map_all(r, old->results, vir_end(b, rewrite_turn(r, old, vir_loop_carried(loop))));
+  vir_value *index = vir_index_in_turn(r, old, vir_loop_index(loop));
+  vir_map_all(r, old->results, vir_end(b, vir_rewrite_turn(r, old, index, vir_loop_carried(loop))));
 }
 
 static bool is_barrier(const vir_value *inst) { return vir_op_is(inst->op, VIR_SYNCS); }
@@ -99,8 +93,11 @@ static void run_in_rounds(vir_rewriter *r, const vir_value *old) {
       vir_shl(b, vir_const_u32(b, 1), vir_build_imm(b, VIR_OP_MUL, vir_loop_index(rounds), GROWTH_BITS));
   state = vir_loop_carried(vir_begin_for(b, zero, vir_select(b, state.items[0], length, zero), 1, state));
   vir_begin_if(b, state.items[0]);
-  vir_else(b, rewrite_turn(r, old, vir_values_after(state, 1)));
-  state = vir_end(b, vir_end(b, vir_end(b, state)));
+  vir_map_all(r, vir_loop_carried(old), vir_values_after(state, 1));
+  vir_else(b, vir_rewrite_region(r, old->regions[0]));
+  vir_values after_turn = vir_end(b, state);
+  vir_values after_round = vir_end(b, after_turn);
+  state = vir_end(b, after_round);
   vir_begin_if(b, state.items[0]);
   vir_trap(b, zero, "a loop has run for over a billion turns");
   vir_end(b, VIR_NO_VALUES);
@@ -109,10 +106,7 @@ static void run_in_rounds(vir_rewriter *r, const vir_value *old) {
 
 /* Through a flag in shared memory. The first barrier waits for those who read it in the turn before. */
 static vir_value *any_in_group(vir_builder *b, vir_value *condition) {
-  vir_region *here = b->region;
-  b->region = b->body->region;
-  vir_value *flag = vir_shared(b, &vir_u32, 1);
-  b->region = here;
+  vir_value *flag = vir_declare_shared(b, NULL, &vir_u32, 1);
   vir_value *zero = vir_const_u32(b, 0);
   vir_build(b, VIR_OP_BARRIER, VIR_NO_VALUES);
   vir_store(b, flag, zero, zero);

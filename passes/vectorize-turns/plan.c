@@ -114,7 +114,8 @@ static bool check_reductions(planning *p) {
     if (*role == VIR_TURN_SERIAL || *role_of(p, vir_loop_nexts(loop).items[i]) != VIR_TURN_SERIAL)
       continue;
     *role = VIR_TURN_SERIAL;
-    p->plan->reductions[i].is_ruled_out = has_changed = true;
+    p->plan->reductions[i].is_ruled_out = true;
+    has_changed = true;
   }
   return has_changed;
 }

@@ -8,6 +8,7 @@
 #include "ir/number.h"
 #include "passes/pass.h"
 #include "passes/slots.h"
+#include "passes/turns.h"
 #include "passes/vectorize-turns/plan.h"
 #include "passes/vectorize/gang.h"
 
@@ -28,16 +29,10 @@ static vir_value **table_of(const vir_rewriter *r, const vir_value *value) {
   return &((const vectorizer *)r->data)->tables[value->id];
 }
 
-static vir_value *count_turns(vir_rewriter *r, const vir_value *loop) {
-  vir_value *distance = vir_sub_sat(r->b, vir_mapped(r, vir_arg(loop, 1)), vir_mapped(r, vir_arg(loop, 0)));
-  return vir_build_divide_up(r->b, distance, (uint32_t)loop->imm);
-}
-
 /* Maps the loop's index for a turn, counted from 0. Returns the turn's place in tables of a length that is a power
  * of 2. */
 static vir_value *enter_turn(vir_rewriter *r, const vir_value *loop, vir_value *turn, uint32_t length) {
-  vir_value *distance = vir_build_imm(r->b, VIR_OP_MUL, turn, loop->imm);
-  vir_map_to(r, vir_loop_index(loop), vir_add(r->b, vir_mapped(r, vir_arg(loop, 0)), distance));
+  vir_map_to(r, vir_loop_index(loop), vir_index_in_turn(r, loop, turn));
   return vir_build_imm(r->b, VIR_OP_AND, turn, length - 1);
 }
 
@@ -141,7 +136,7 @@ static void vectorize_loop(vir_rewriter *r, const vir_turn_plan *plan) {
   vectorizer *v = r->data;
   vir_builder *b = r->b;
   const vir_value *loop = plan->loop;
-  vir_value *turns = count_turns(r, loop);
+  vir_value *turns = vir_count_turns(r, loop);
   if (!plan->has_serial && !plan->has_reductions) {
     emit_parallel_turns(r, plan, vir_const_u32(b, 0), turns, STRETCH);
     return;
@@ -165,7 +160,7 @@ static void tabulate_before(vir_rewriter *r, const vir_value *lanes) {
     if (!v->plans[inst->id])
       continue;
     make_tables(r, v->plans[inst->id], table_length(v, inst));
-    emit_parallel_turns(r, v->plans[inst->id], vir_const_u32(r->b, 0), count_turns(r, inst), table_length(v, inst));
+    emit_parallel_turns(r, v->plans[inst->id], vir_const_u32(r->b, 0), vir_count_turns(r, inst), table_length(v, inst));
   }
   r->b->loc = lanes->loc;
 }
@@ -182,8 +177,9 @@ static bool vectorize(vir_rewriter *r, const vir_value *inst) {
     return true;
   }
   vir_values inits = vir_mapped_all(r, vir_loop_inits(inst));
-  vir_map_all(r, inst->results,
-              emit_serial_turns(r, plan, vir_const_u32(r->b, 0), count_turns(r, inst), table_length(v, inst), inits));
+  vir_map_all(
+      r, inst->results,
+      emit_serial_turns(r, plan, vir_const_u32(r->b, 0), vir_count_turns(r, inst), table_length(v, inst), inits));
   return true;
 }
 
@@ -202,8 +198,9 @@ static void plan_region(vectorizer *v, const vir_region *region, const vir_value
     v->has_any |= plan != NULL;
     if (plan)
       vir_explain(v->planner.func, inst->loc, "%s", describe(plan, lanes));
-    for (int i = 0; !plan && !lanes && i < 2 && inst->regions[i]; i++)
-      plan_region(v, inst->regions[i], inst->op == VIR_OP_LANES ? inst : NULL);
+    else if (!lanes)
+      VIR_EACH_REGION(inner, inst)
+        plan_region(v, inner, inst->op == VIR_OP_LANES ? inst : NULL);
   }
 }
 
@@ -219,7 +216,8 @@ static void find_lone_lanes(vir_ranges *ranges, const vir_value *inst, void *dat
   if (inst->op != VIR_OP_LANES || vir_turns_of(ranges, inst).hi > VIR_MOST_SCALAR_LANES)
     return;
   unsigned flags = vir_region_effects(&s->effects, inst->regions[0]).flags;
-  s->has_any |= s->is_lone[inst->id] = (flags & VIR_EFFECT_LOOPS) && !(flags & VIR_EFFECT_SUBGROUP);
+  s->is_lone[inst->id] = (flags & VIR_EFFECT_LOOPS) && !(flags & VIR_EFFECT_SUBGROUP);
+  s->has_any |= s->is_lone[inst->id];
 }
 
 static bool make_loop(vir_rewriter *r, const vir_value *inst) {

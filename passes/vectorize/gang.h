@@ -5,6 +5,7 @@
 
 #include "analysis/effects.h"
 #include "analysis/uniformity.h"
+#include "analysis/uses.h"
 #include "passes/pass.h"
 #include "passes/vectorize/quads.h"
 
@@ -15,7 +16,7 @@ typedef struct vir_gang {
   vir_effect_table effects;
   vir_ranges ranges;
   vir_spread *spreads;    /* By id, for the current width. */
-  const bool *is_used;    /* By id. */
+  const vir_use *uses;    /* By id. */
   double *ready;          /* By id: room for the estimates of width.c. */
   const vir_quad **quads; /* By id. */
   uint32_t width;
@@ -24,7 +25,8 @@ typedef struct vir_gang {
 
 /* Whether the lanes' atomics can be combined into one. */
 static inline bool vir_can_merge_atomic(const vir_gang *gang, const vir_value *inst) {
-  return inst->op == VIR_OP_ATOMIC && !gang->is_used[inst->id] && vir_is_uniform(gang->spreads[vir_arg(inst, 1)->id]);
+  return inst->op == VIR_OP_ATOMIC && !gang->uses[inst->id].count &&
+         vir_is_uniform(gang->spreads[vir_arg(inst, 1)->id]);
 }
 
 /* The quad that an access is done in, by a gang of this width; or NULL. */

@@ -21,10 +21,9 @@ static const vir_value *strip_literal(const vir_value *value, uint32_t *offset) 
 static address address_of(const vir_value *load) {
   address a = {0};
   const vir_value *sum = strip_literal(vir_arg(load, 1), &a.offset);
-  for (uint32_t i = 0; i < 2; i++)
-    a.terms[i] = sum->op == VIR_OP_ADD ? strip_literal(vir_arg(sum, i), &a.offset) : sum;
-  if (sum->op != VIR_OP_ADD)
-    a.terms[1] = NULL;
+  a.terms[0] = sum;
+  for (uint32_t i = 0; sum->op == VIR_OP_ADD && i < 2; i++)
+    a.terms[i] = strip_literal(vir_arg(sum, i), &a.offset);
   return a;
 }
 

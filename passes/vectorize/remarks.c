@@ -33,8 +33,8 @@ static void explain(const vir_value *inst, void *data) {
     explain_access(e, inst);
   else if (vir_ops[inst->op].rule == VIR_RULE_ATOMIC && !vir_can_merge_atomic(gang, inst))
     REMARK(gang, inst, "this atomic %s run lane by lane, as %s", e->is,
-           inst->op != VIR_OP_ATOMIC || gang->is_used[inst->id] ? "the order of the lanes matters"
-                                                                : "the lanes may differ in its index");
+           inst->op != VIR_OP_ATOMIC || gang->uses[inst->id].count ? "the order of the lanes matters"
+                                                                   : "the lanes may differ in its index");
   else if (divides && gang->spreads[inst->id].varies && !vir_is_const(vir_arg(inst, 1)))
     REMARK(gang, inst, "this division %s run lane by lane, as its divisor is no literal", e->is);
   else if (inst->op == VIR_OP_IF && vir_diverges(gang->spreads, inst))

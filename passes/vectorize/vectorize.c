@@ -63,21 +63,13 @@ static bool vectorize(vir_rewriter *r, const vir_value *inst) {
   return true;
 }
 
-static void note_uses(const vir_value *inst, void *data) {
-  bool *is_used = data;
-  for (uint32_t i = 0; i < inst->args.count; i++)
-    is_used[vir_arg(inst, i)->id] = true;
-}
-
 static void run(vir_func *func, const vir_target *target) {
-  bool *is_used = VIR_SIDE_ARRAY(func->body, bool);
-  vir_walk(func->body->region, note_uses, is_used);
   vir_gang gang = {
       .target = target,
       .effects = vir_analyze_effects(func),
       .ranges = vir_analyze_ranges(func, NULL, NULL),
       .spreads = VIR_SIDE_ARRAY(func->body, vir_spread),
-      .is_used = is_used,
+      .uses = vir_find_uses(func),
       .ready = VIR_SIDE_ARRAY(func->body, double),
   };
   gang.quads = vir_find_quads(func, &gang.effects);
