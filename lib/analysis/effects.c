@@ -1,11 +1,16 @@
 #include "analysis/effects.h"
 
-/* The funcs that a call reaches. A list, not recursion: the chain of calls may be long. */
+/* The flags of a func, with those of all that it calls. */
+typedef struct summary {
+  unsigned flags;
+  bool is_complete;
+} summary;
+
 typedef struct call_search {
   vir_arena *scratch;
-  vir_map seen;
-  VIR_LIST(const vir_func *) unvisited;
-  unsigned flags;
+  vir_map summaries;                  /* By func. */
+  VIR_LIST(const vir_func *) waiting; /* A stack, not recursion: the chain of calls may be long. */
+  summary *open;
 } call_search;
 
 typedef struct analysis {
@@ -13,6 +18,7 @@ typedef struct analysis {
   vir_effect_table table;
   uint64_t *buffer_bit; /* By the id of a root; 0 until it is first accessed. */
   unsigned buffer_count;
+  bool follows_calls;
   call_search calls;
 } analysis;
 
@@ -53,24 +59,40 @@ static unsigned own_flags(const vir_value *inst) {
   }
 }
 
-static void search_inst(const vir_value *inst, void *data) {
-  call_search *s = data;
-  s->flags |= own_flags(inst);
-  if (inst->op != VIR_OP_CALL)
-    return;
-  uintptr_t key = (uintptr_t)inst->callee;
-  void **seen = vir_map_slot(s->scratch, &s->seen, &key, sizeof key);
-  if (!*seen)
-    VIR_PUSH(s->scratch, s->unvisited, inst->callee);
-  *seen = s;
+static summary *summary_of(call_search *s, const vir_func *func) {
+  uintptr_t key = (uintptr_t)func;
+  void **slot = vir_map_slot(s->scratch, &s->summaries, &key, sizeof key);
+  if (!*slot)
+    *slot = VIR_NEW(s->scratch, summary, 1);
+  return *slot;
 }
 
-/* The flags of all funcs that the calls so far have reached, so each func is searched once. */
-static unsigned call_flags(call_search *s, const vir_value *call) {
-  search_inst(call, s);
-  while (s->unvisited.count)
-    vir_walk(s->unvisited.items[--s->unvisited.count]->body->region, search_inst, s);
-  return s->flags;
+static void summarize(const vir_value *inst, void *data) {
+  call_search *s = data;
+  s->open->flags |= own_flags(inst);
+  if (inst->op != VIR_OP_CALL)
+    return;
+  const summary *callee = summary_of(s, inst->callee);
+  s->open->flags |= callee->flags;
+  if (!callee->is_complete)
+    VIR_PUSH(s->scratch, s->waiting, inst->callee);
+}
+
+/* Each func is walked at most twice: to find its callees, and once they are complete. */
+static unsigned flags_of_func(call_search *s, const vir_func *callee) {
+  VIR_PUSH(s->scratch, s->waiting, callee);
+  while (s->waiting.count) {
+    size_t count = s->waiting.count;
+    const vir_func *func = s->waiting.items[count - 1];
+    s->open = summary_of(s, func);
+    if (!s->open->is_complete)
+      vir_walk(func->body->region, summarize, s);
+    if (s->waiting.count == count) {
+      s->open->is_complete = true;
+      s->waiting.count--;
+    }
+  }
+  return summary_of(s, callee)->flags;
 }
 
 static vir_effects analyze_region(analysis *a, const vir_region *region) {
@@ -81,7 +103,7 @@ static vir_effects analyze_region(analysis *a, const vir_region *region) {
     if (vir_op_is(inst->op, VIR_WRITES))
       effects.writes = buffer_bit(a, vir_arg(inst, 0));
     if (inst->op == VIR_OP_CALL) {
-      effects.flags = call_flags(&a->calls, inst);
+      effects.flags = a->follows_calls ? flags_of_func(&a->calls, inst->callee) : ~0U;
       effects.reads = effects.writes = UINT64_MAX;
     }
     VIR_EACH_REGION(inner, inst)
@@ -91,14 +113,18 @@ static vir_effects analyze_region(analysis *a, const vir_region *region) {
   return vir_region_effects(&a->table, region);
 }
 
-vir_effect_table vir_analyze_effects(const vir_func *func) {
+static vir_effect_table analyze(const vir_func *func, bool follows_calls) {
   analysis a = {.func = func,
+                .follows_calls = follows_calls,
                 .table.of = VIR_SIDE_ARRAY(func->body, vir_effects),
                 .buffer_bit = VIR_SIDE_ARRAY(func->body, uint64_t),
                 .calls.scratch = &func->module->context->scratch};
   a.table.all = analyze_region(&a, func->body->region);
   return a.table;
 }
+
+vir_effect_table vir_analyze_effects(const vir_func *func) { return analyze(func, func->kind != VIR_FUNC); }
+vir_effect_table vir_analyze_effects_through_calls(const vir_func *func) { return analyze(func, true); }
 
 vir_effects vir_region_effects(const vir_effect_table *table, const vir_region *region) {
   vir_effects effects = {0};

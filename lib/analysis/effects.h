@@ -28,7 +28,9 @@ typedef struct vir_effect_table {
   vir_effects all; /* Of the whole function. */
 } vir_effect_table;
 
+/* In a func, a call counts as doing everything. To follow it would cost a chain of funcs the square of its length. */
 vir_effect_table vir_analyze_effects(const vir_func *func);
+vir_effect_table vir_analyze_effects_through_calls(const vir_func *func);
 
 /* The effects of the instructions in a region. */
 vir_effects vir_region_effects(const vir_effect_table *table, const vir_region *region);

@@ -20,8 +20,7 @@ static const vir_type *stored_struct(const vir_value *inst) {
   return inst->op == VIR_OP_STORE ? vir_arg(inst, 0)->type->element->container : NULL;
 }
 
-/* Whether the op, with all that is in it, only computes. A call that does is the same before and after it is inlined.
- */
+/* Whether the op, with all that is in it, only computes. Such a call is the same before and after inlining. */
 static bool only_computes(const finder *f, const vir_value *inst) {
   vir_effects effects = f->effects.of[inst->id];
   bool has_memory = inst->op != VIR_OP_CALL && (effects.reads || effects.writes);
@@ -56,9 +55,13 @@ static void find_in(finder *f, const vir_region *region) {
   f->stretch++;
 }
 
+static bool stores_member(const vir_value *inst) { return stored_struct(inst) != NULL; }
+
 vir_row_link *vir_find_store_rows(vir_arena *arena, const vir_func *func) {
-  finder f = {func, vir_analyze_effects(func), VIR_NEW(arena, vir_row_link, func->body->value_count),
-              VIR_SIDE_ARRAY(func->body, last_access), 0};
+  vir_row_link *links = VIR_NEW(arena, vir_row_link, func->body->value_count);
+  if (!vir_holds(func->body->region, stores_member))
+    return links;
+  finder f = {func, vir_analyze_effects_through_calls(func), links, VIR_SIDE_ARRAY(func->body, last_access), 0};
   find_in(&f, func->body->region);
-  return f.links;
+  return links;
 }

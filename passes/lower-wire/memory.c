@@ -33,8 +33,11 @@ static usage *usage_of(unifier *u, const vir_value *buffer) {
     fresh->bits = 8 * (size & -size);
   }
   usage *found = *slot;
-  while (found->joined)
+  while (found->joined) {
+    if (found->joined->joined) /* Each search halves the way for the next. */
+      found->joined = found->joined->joined;
     found = found->joined;
+  }
   return *slot = found;
 }
 

@@ -40,6 +40,7 @@ refused(wide + f"kernel @k(%x: f64) {{ {'call @f(%x) ' * 100_000} }}", TOO_MUCH,
 chain = doubling(0) + each(30_000, "func @f$(%x: u32) -> u32 { %a = add %x, 1  %b = call @f#(%a)  return %b }")
 lowered = accepted(chain + caller("k", 30_000), PIPELINES[0])
 assert b"[900000000]" in accepted(lowered, "vir-run - --backend=interp --values a=0")
+accepted(chain, "vir-opt --passes=simplify,dce,hoist,unroll")
 
 loops = each(60, "%r# = for %k# = 0 to 4 carry(%s$ = %s#) {")
 ends = "".join(f"yield %r{k} }}" for k in range(59, 0, -1))
