@@ -9,8 +9,14 @@
 typedef struct meaning {
   vir_value *number;
   const char *fault; /* Why there is no number. It is an error only if the number is asked for. */
-  bool was_cast;     /* To a float, as a plain number. A loop may show only later that it carries codes. */
+  /* A loop may show only later that it carries codes, so these two are kept of what seems to be a plain number. */
+  bool was_cast;                      /* To a float; or so was a value that may be this one. */
+  VIR_LIST(struct meaning *) sources; /* The plain numbers that this value may be. */
 } meaning;
+
+static const char lost_scale[] =
+    "a code of a Quantized buffer has lost its scale, in a variable that an 'if' or a 'loop' assigns\n"
+    "note: cast the code to F32 before it is assigned";
 
 static meaning *facts_of(wire_reader *r, const vir_value *x) {
   vir_arena *scratch = &r->b->context->scratch;
@@ -112,14 +118,45 @@ void vir_wire_note_load(wire_reader *r, const wire_buffer *buffer, vir_value *in
   *facts_of(r, code) = m;
 }
 
+static void refuse_fault(const wire_reader *r, const char *fault) {
+  if (fault)
+    WIRE_REFUSE(r, WIRE_NO_MEANING, "%s", fault);
+}
+
+static void note_cast(wire_reader *r, meaning *cast) {
+  vir_arena *scratch = &r->b->context->scratch;
+  VIR_LIST(meaning *) waiting = {0};
+  VIR_PUSH(scratch, waiting, cast);
+  while (waiting.count) {
+    meaning *m = waiting.items[--waiting.count];
+    refuse_fault(r, m->fault);
+    m->was_cast = true;
+    for (; m->sources.count; m->sources.count--)
+      VIR_PUSH(scratch, waiting, m->sources.items[m->sources.count - 1]);
+  }
+}
+
+/* Notes that `x` may be `plain`, which is no code so far. */
+static void note_source(wire_reader *r, const vir_value *x, const vir_value *plain) {
+  meaning *m = facts_of(r, x);
+  meaning *source = facts_of(r, plain);
+  if (m->was_cast)
+    note_cast(r, source);
+  else
+    VIR_PUSH(&r->b->context->scratch, m->sources, source);
+}
+
 void vir_wire_note_select(wire_reader *r, vir_value *select, vir_values arms) {
+  for (uint32_t i = 0; i < 2; i++)
+    if (!meaning_of(r, arms.items[i]))
+      note_source(r, select, arms.items[i]);
   if (!meaning_of(r, arms.items[0]) && !meaning_of(r, arms.items[1]))
     return;
   vir_value *numbers[2];
   for (uint32_t i = 0; i < 2; i++) {
     const meaning *m = meaning_of(r, arms.items[i]);
     if (m && m->fault) {
-      *facts_of(r, select) = *m;
+      facts_of(r, select)->fault = m->fault;
       return;
     }
     numbers[i] = m ? m->number : vir_wire_convert(r, arms.items[i], &vir_f32);
@@ -127,32 +164,27 @@ void vir_wire_note_select(wire_reader *r, vir_value *select, vir_values arms) {
   facts_of(r, select)->number = vir_select(r->b, vir_arg(select, 0), numbers[0], numbers[1]);
 }
 
-static void refuse_fault(const wire_reader *r, const char *fault) {
-  if (fault)
-    WIRE_REFUSE(r, WIRE_NO_MEANING, "%s", fault);
-}
-
 void vir_wire_note_merge(wire_reader *r, vir_values merged, vir_values sources) {
-  static const char fault[] =
-      "a code of a Quantized buffer has lost its scale, in a variable that an 'if' or a 'loop' assigns\n"
-      "note: cast the code to F32 before it is assigned";
   for (uint32_t i = 0; i < merged.count; i++) {
+    meaning *m = facts_of(r, merged.items[i]);
     if (!meaning_of(r, sources.items[i]))
-      continue;
-    if (facts_of(r, merged.items[i])->was_cast)
-      refuse_fault(r, fault);
-    facts_of(r, merged.items[i])->fault = fault;
+      note_source(r, merged.items[i], sources.items[i]);
+    else if (m->was_cast)
+      refuse_fault(r, lost_scale);
+    else
+      m->fault = lost_scale;
   }
 }
 
 vir_value *vir_wire_cast_operand(wire_reader *r, vir_value *x, const vir_type *target) {
   const meaning *m = meaning_of(r, x);
-  facts_of(r, x)->was_cast |= !m && vir_is_float(target);
+  if (!m && vir_is_float(target))
+    note_cast(r, facts_of(r, x));
   if (!m || target->kind == VIR_TYPE_QUANTIZED)
     return x;
   if (!vir_is_float(target) || target == x->type) /* A value of its own, since it stands for nothing more. */
     return vir_build_typed(r->b, VIR_OP_BITCAST, x->type, VIR_VALUES(x));
-  refuse_fault(r, m->fault);
+  note_cast(r, facts_of(r, x));
   return m->number;
 }
 

@@ -174,6 +174,22 @@ class Faults(ReaderTest):
             (kernel(buffers, zero, loop(k, 0, 2, use, assign(x, w[k]))), "has lost its scale"),
         )
 
+    def test_a_code_that_a_loop_assigns_after_it_is_passed_on(self):
+        w, y, z = Buffer("w", quantized(I8, TENSOR, ABSENT)), output("y", F32, 1), Var("z")
+        start = [w, y, Buffer("w_scale", F32)], let(x, literal_i32(0)), let(z, literal_i32(0))
+        late, either = assign(x, w[k]), select(i, x, literal_i32(1))
+
+        def use(value):
+            return y.store(0, cast(F32, value))
+
+        self.refused(
+            (kernel(*start, loop(k, 0, 2, use(either), late)), "has lost its scale"),
+            (kernel(*start, loop(k, 0, 2, use(select(i, w[0], x)), late)), "has lost its scale"),
+            (kernel(*start, loop(k, 0, 2, if_(i, assign(z, x)), use(z), late)), "has lost its scale"),
+            (kernel(*start, loop(k, 0, 2, assign(z, either), late), use(z)), "has lost its scale"),
+            (kernel(*start, loop(k, 0, 3, use(z), assign(z, either), late)), "has lost its scale"),
+        )
+
     def test_the_ir(self):
         self.printed((reading(quantized(I8, group(32), ABSENT)), " = dequantize "))
 
