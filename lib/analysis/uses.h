@@ -1,4 +1,4 @@
-/* Which values have exactly one use. */
+/* How often each value is used. */
 #ifndef VIR_ANALYSIS_USES_H
 #define VIR_ANALYSIS_USES_H
 
