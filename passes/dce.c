@@ -7,6 +7,7 @@
 
 typedef struct marker {
   vir_arena *scratch;
+  vir_body *body;
   vir_effect_table effects;
   bool *is_live; /* By id. */
   VIR_LIST(const vir_value *) unvisited;
@@ -82,37 +83,42 @@ static vir_values sweep_region(vir_rewriter *r, const vir_region *region) {
 }
 
 static bool sweep(vir_rewriter *r, const vir_value *inst) {
-  if (!is_live(r, inst))
-    return true;
   if (!inst->regions[0])
     return false;
   vir_copy_pruned(r, &live_part, inst, live_operands(r, inst));
   return true;
 }
 
-static bool is_all_live(const marker *m, const vir_region *region) {
-  VIR_EACH_INST(inst, region) {
-    bool is_whole = m->is_live[inst->id];
-    for (uint32_t i = 0; i < inst->results.count; i++)
-      is_whole &= m->is_live[inst->results.items[i]->id];
-    VIR_EACH_REGION(inner, inst)
-      is_whole = is_whole && is_all_live(m, inner);
-    if (!is_whole)
-      return false;
+/* Dropping a whole op needs no new body. Returns whether an op that stays has a result that must go. */
+static bool unlink_dead(const marker *m, vir_region *region) {
+  bool has_dead_result = false;
+  for (vir_value **link = &region->first; *link != region->last;) {
+    vir_value *inst = *link;
+    if (!m->is_live[inst->id]) {
+      *link = inst->next;
+      m->body->is_verified = false;
+      continue;
+    }
+    for (int i = 0; i < 2 && inst->regions[i]; i++)
+      has_dead_result |= unlink_dead(m, inst->regions[i]);
+    for (uint32_t i = 0; i < inst->results.count && inst->regions[0]; i++)
+      has_dead_result |= !m->is_live[inst->results.items[i]->id];
+    link = &inst->next;
   }
-  return true;
+  return has_dead_result;
 }
 
 static void run(vir_func *func, const vir_target *target) {
   (void)target;
   marker m = {.scratch = &func->module->context->scratch,
+              .body = func->body,
               .effects = vir_analyze_effects(func),
               .is_live = VIR_SIDE_ARRAY(func->body, bool)};
   vir_walk(func->body->region, mark_if_needed, &m);
   mark_all(&m, func->body->region->last->args);
   while (m.unvisited.count)
     mark_operands(&m, m.unvisited.items[--m.unvisited.count]);
-  if (!is_all_live(&m, func->body->region))
+  if (unlink_dead(&m, func->body->region))
     vir_rewrite(func, sweep, &m);
 }
 

@@ -236,5 +236,6 @@ const vir_pass vir_pass_infer_shapes = {
     .summary = "Infers which values are real, complex, vectors or matrices, and which depend on the event",
     .kinds = VIR_ON_FUNCS | VIR_ON_KERNELS | VIR_ON_MODELS,
     .shapes = VIR_SHAPES_UNKNOWN,
+    .reveals_errors = true,
     .run = run,
 };

@@ -58,6 +58,7 @@ const vir_pass vir_pass_inline = {
     .summary = "Replaces each call by the body of its func",
     .kinds = VIR_ON_FUNCS | VIR_ON_KERNELS | VIR_ON_MODELS,
     .shapes = VIR_SHAPES_KNOWN,
+    .reveals_errors = true,
     .run = run,
     .finish = drop_funcs,
 };

@@ -1,4 +1,4 @@
-/* The pass manager: finds passes by name, runs them, and verifies after each. */
+/* The pass manager: finds passes by name, runs them, and verifies what they make. */
 #include "ir/verify.h"
 #include "passes/pipeline.h"
 #include "support/clock.h"
@@ -69,7 +69,9 @@ static void need_shapes(const vir_func *func, const vir_pass *pass) {
                 pass->name, func->name, is_known ? "lower-shapes" : "infer-shapes");
 }
 
-static void run_pass(const manager *m, const vir_pass *pass) {
+static void run_pass(const manager *m, const vir_pass *pass, bool is_last) {
+  /* The builder has checked each op already, and verifying after every pass would add a fifth to the time. */
+  bool verifies = is_last || m->options.observer || pass->reveals_errors || pass->run_whole;
   vir_arena *scratch = &m->module->context->scratch;
   vir_arena mark = *scratch;
   double start = m->options.observer ? vir_now_ms() : 0;
@@ -77,7 +79,8 @@ static void run_pass(const manager *m, const vir_pass *pass) {
     if (pass->kinds & 1U << func->kind) {
       need_shapes(func, pass);
       pass->run(func, m->options.target);
-      vir_verify_if_changed(func); /* While it is in the cache. */
+      if (verifies)
+        vir_verify_if_changed(func); /* While it is in the cache. */
     }
     vir_arena_rewind(scratch, mark);
   }
@@ -85,20 +88,20 @@ static void run_pass(const manager *m, const vir_pass *pass) {
     pass->finish(m->module);
   if (pass->run_whole)
     pass->run_whole(pass, m->module, m->options.target);
-  vir_verify_changes(m->module);
+  if (verifies)
+    vir_verify_changes(m->module);
   vir_arena_rewind(scratch, mark);
   if (m->options.observer)
     m->options.observer(pass->name, m->module, (vir_now_ms() - start) / 1e3, m->options.data);
 }
 
-static void run_all(const manager *m) {
-  for (size_t i = 0; i < m->passes.count; i++)
-    run_pass(m, m->passes.items[i]);
+static void run_all(const manager *m, const vir_pass *const *passes) {
+  for (; *passes; passes++)
+    run_pass(m, passes[0], !passes[1]);
 }
 
 void vir_run_passes(vir_module *module, const vir_pass *const *passes, const vir_target *target) {
-  for (; *passes; passes++)
-    run_pass(&(manager){.module = module, .options.target = target}, *passes);
+  run_all(&(manager){.module = module, .options.target = target}, passes);
 }
 
 void vir_run_pipeline(vir_module *module, const vir_target *target) {
@@ -112,7 +115,8 @@ static void run_named(void *data) {
     add_named(m, vir_copy_bytes(&m->module->context->scratch, at, length));
     at += length;
   }
-  run_all(m);
+  VIR_PUSH(&m->module->context->scratch, m->passes, NULL);
+  run_all(m, m->passes.items);
 }
 
 vir_status vir_module_run_passes(vir_module *module, const char *passes, const vir_pass_options *options) {

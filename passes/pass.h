@@ -24,9 +24,10 @@ typedef struct vir_pass {
   const char *summary;
   unsigned kinds; /* The functions that `run` is called on, in the module's order. */
   vir_shapes shapes;
+  bool reveals_errors; /* What it makes of a valid module may break a rule, so no other pass sees that unverified. */
   void (*run)(vir_func *func, const vir_target *target);
   void (*finish)(vir_module *module); /* Called once after that, unless it is NULL. */
-  /* In place of the four fields above, for an embedder's pass, which has data of its own. */
+  /* In place of `run` and `finish`, for an embedder's pass, which has data of its own. */
   void (*run_whole)(const struct vir_pass *pass, vir_module *module, const vir_target *target);
 } vir_pass;
 
@@ -40,7 +41,7 @@ const vir_pass *vir_find_pass(const vir_context *context, const char *name);
  * at the same place is not repeated. */
 void vir_explain(const vir_func *func, vir_loc loc, const char *format, ...) VIR_PRINTF(3, 4);
 
-/* Runs a list of passes that ends in NULL, and verifies the module after each. */
+/* Runs a list of passes that ends in NULL, and verifies the result. */
 void vir_run_passes(vir_module *module, const vir_pass *const *passes, const vir_target *target);
 #define VIR_PASSES(...) ((const vir_pass *const[]){__VA_ARGS__, NULL})
 

@@ -17,9 +17,9 @@ typedef struct vir_pass_options {
 } vir_pass_options;
 #define VIR_PASS_OPTIONS_INIT {sizeof(vir_pass_options), NULL, NULL, NULL, false}
 
-/* Runs `passes`, a list of names separated by commas, and verifies the module after each. The name "pipeline" stands
- * for all that the target's emitter needs. An unknown name is VIR_ERROR_USAGE, and then no pass has run. After any
- * other error the module can only be freed. `options` may be NULL. */
+/* Runs `passes`, a list of names separated by commas, and verifies the result: with an observer, that of each. The name
+ * "pipeline" stands for all that the target's emitter needs. An unknown name is VIR_ERROR_USAGE, and then no pass has
+ * run. After any other error the module can only be freed. `options` may be NULL. */
 VIR_API vir_status vir_module_run_passes(vir_module *module, const char *passes, const vir_pass_options *options);
 
 /* vir's passes by index. Both return NULL past the last. */

@@ -23,10 +23,12 @@ static inline void add_weight(vir_builder *b, uint32_t weight, const vir_func *c
   b->body->weight += weight;
 }
 
-static inline vir_value *new_value(vir_builder *b, vir_op op, const vir_type *type) {
-  add_weight(b, 1, NULL);
-  vir_value *value = VIR_NEW_UNSET(&b->body->arena, vir_value, 1);
+/* The list of its operands lies right behind it. */
+static inline vir_value *new_value(vir_builder *b, vir_op op, const vir_type *type, uint32_t operands) {
+  add_weight(b, 1 + operands / OPERANDS_PER_VALUE, NULL);
+  vir_value *value = vir_allocate_unset(&b->body->arena, 1, sizeof *value + operands * sizeof(vir_value *));
   *value = blank;
+  value->args = (vir_values){(vir_value **)(value + 1), operands};
   value->op = op;
   value->id = b->body->value_count++;
   value->type = type;
@@ -54,10 +56,7 @@ vir_values vir_prepend(vir_builder *b, vir_value *first, vir_values rest) {
 
 /* A copy of `inst` on `args`, which is in no region's list yet. */
 static vir_value *new_inst(vir_builder *b, const vir_value *inst, vir_values args) {
-  if (args.count >= OPERANDS_PER_VALUE)
-    add_weight(b, args.count / OPERANDS_PER_VALUE, NULL);
-  vir_value *copy = new_value(b, inst->op, inst->type);
-  copy->args = (vir_values){VIR_NEW_UNSET(&b->body->arena, vir_value *, args.count), args.count};
+  vir_value *copy = new_value(b, inst->op, inst->type, args.count);
   for (uint32_t i = 0; i < args.count; i++)
     copy->args.items[i] = args.items[i];
   copy->imm = inst->imm;
@@ -82,7 +81,7 @@ static vir_value *link_inst(vir_region *region, vir_value *inst) {
 static void add_results(vir_builder *b, vir_value *inst, vir_values like) {
   inst->results = body_values(b, like.count);
   for (uint32_t i = 0; i < like.count; i++) {
-    vir_value *result = inst->results.items[i] = new_value(b, VIR_OP_RESULT, like.items[i]->type);
+    vir_value *result = inst->results.items[i] = new_value(b, VIR_OP_RESULT, like.items[i]->type, 0);
     result->imm = i;
     result->owner = inst;
     result->loc = inst->loc;
@@ -154,7 +153,7 @@ vir_value *vir_const(vir_builder *b, const vir_type *type, uint64_t bits) {
   bits &= vir_lane_mask(type);
   void **slot = vir_table_slot(&b->body->arena, &b->body->constants, (uintptr_t)type, bits, 0);
   if (!*slot) {
-    vir_value *constant = new_value(b, VIR_OP_CONST, type);
+    vir_value *constant = new_value(b, VIR_OP_CONST, type, 0);
     constant->imm = bits;
     constant->parent = NULL;
     *slot = constant;
@@ -180,7 +179,7 @@ static void open_region(vir_builder *b, vir_value *owner, uint32_t param_count) 
 }
 
 static vir_value *set_param(vir_builder *b, uint32_t index, const vir_type *type) {
-  vir_value *param = b->region->params.items[index] = new_value(b, VIR_OP_PARAM, type);
+  vir_value *param = b->region->params.items[index] = new_value(b, VIR_OP_PARAM, type, 0);
   param->imm = index;
   return param;
 }
@@ -196,8 +195,8 @@ static void close_region(vir_builder *b, vir_values yields) {
 vir_value *vir_new_func_param(vir_builder *b, uint32_t index) {
   const vir_param *declared = &b->func->params.items[index];
   const vir_param_info *info = &declared->info;
-  vir_value *param =
-      new_value(b, VIR_OP_PARAM, info->role == VIR_ROLE_SCALAR ? info->type : vir_buffer_type(b->context, info->type));
+  vir_value *param = new_value(b, VIR_OP_PARAM,
+                               info->role == VIR_ROLE_SCALAR ? info->type : vir_buffer_type(b->context, info->type), 0);
   param->imm = index;
   param->name = info->name;
   param->loc = declared->loc;

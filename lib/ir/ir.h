@@ -1,7 +1,7 @@
 /* The IR: a module of functions, each a tree of regions that hold instructions in SSA form.
  *
- * A body is never edited, but for names and `inbounds`. A pass builds a new one from the old (rewrite.h), so there are
- * no use lists, and what a pass knows about values lies in side arrays indexed by their ids.
+ * A body is never edited, but for names, `inbounds` and dropping unused ops. A pass builds a new one from the old
+ * (rewrite.h), so there are no use lists, and what a pass knows about values lies in side arrays indexed by their ids.
  *
  * Names and texts are UTF-8 C strings, in which a NUL character is kept as the two bytes C0 80. */
 #ifndef VIR_IR_IR_H

@@ -46,10 +46,14 @@ static chain compress(chain input, block message, uint64_t chunk, size_t size, u
   memcpy(state + 8, initial.words, 4 * sizeof(uint32_t));
   for (int round = 0; round < ROUNDS; round++) {
     /* The state is a 4 x 4 matrix: first its columns, then its diagonals. */
-    for (size_t i = 0; i < 4; i++)
-      mix(state, i, 4 + i, 8 + i, 12 + i, &message.words[2 * i]);
-    for (size_t i = 0; i < 4; i++)
-      mix(state, i, 4 + (i + 1) % 4, 8 + (i + 2) % 4, 12 + (i + 3) % 4, &message.words[8 + 2 * i]);
+    mix(state, 0, 4, 8, 12, &message.words[0]);
+    mix(state, 1, 5, 9, 13, &message.words[2]);
+    mix(state, 2, 6, 10, 14, &message.words[4]);
+    mix(state, 3, 7, 11, 15, &message.words[6]);
+    mix(state, 0, 5, 10, 15, &message.words[8]);
+    mix(state, 1, 6, 11, 12, &message.words[10]);
+    mix(state, 2, 7, 8, 13, &message.words[12]);
+    mix(state, 3, 4, 9, 14, &message.words[14]);
     message = permute(&message);
   }
   chain output;
@@ -63,8 +67,8 @@ static chain hash_chunk(const uint8_t *bytes, size_t size, uint64_t chunk, uint3
   for (size_t at = 0; at == 0 || at < size; at += BLOCK_SIZE) {
     size_t length = VIR_MIN(size - at, BLOCK_SIZE);
     block message = {{0}};
-    for (size_t i = 0; i < length; i++)
-      message.words[i / 4] |= (uint32_t)bytes[at + i] << i % 4 * 8;
+    if (length)
+      memcpy(message.words, bytes + at, length); /* Every host is little-endian. */
     uint32_t flags = (at == 0 ? CHUNK_START : 0) | (at + length == size ? CHUNK_END | root : 0);
     value = compress(value, message, chunk, length, flags);
   }
@@ -87,6 +91,5 @@ static chain hash_tree(const uint8_t *bytes, size_t size, uint64_t first_chunk, 
 
 void vir_blake3(uint8_t digest[VIR_BLAKE3_SIZE], const uint8_t *bytes, size_t size) {
   chain value = hash_tree(bytes, size, 0, ROOT);
-  for (size_t i = 0; i < VIR_BLAKE3_SIZE; i++)
-    digest[i] = (uint8_t)(value.words[i / 4] >> i % 4 * 8);
+  memcpy(digest, value.words, VIR_BLAKE3_SIZE);
 }

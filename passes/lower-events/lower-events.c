@@ -139,6 +139,7 @@ const vir_pass vir_pass_lower_events = {
     .summary = "Turns each model into programs that fill its cache, and sum it and its gradient over events",
     .kinds = VIR_ON_MODELS,
     .shapes = VIR_SHAPES_KNOWN,
+    .reveals_errors = true,
     .run = run,
     .finish = drop_models,
 };

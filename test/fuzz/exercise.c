@@ -87,12 +87,13 @@ static void note_pass(const char *pass, const vir_module *module, double seconds
   v->is_well_formed |= strcmp(pass, v->last_judge) == 0;
 }
 
-static bool run_pipeline(trial *t, vir_module *module, const vir_target *target) {
+/* Without an observer, most passes take a module that has not been verified. */
+static bool run_pipeline(trial *t, vir_module *module, const vir_target *target, bool is_observed) {
   verdict v = {.last_judge = "check-runnable"};
   for (const vir_func *func = vir_module_get_first_func(module); func; func = vir_func_get_next(func))
     if (vir_func_get_model_info(func))
       v.last_judge = "lower-events";
-  vir_pass_options options = {sizeof options, target, note_pass, &v, false};
+  vir_pass_options options = {sizeof options, target, is_observed ? note_pass : NULL, &v, false};
   vir_status status = vir_module_run_passes(module, "pipeline", &options);
   EXPECT(t, status != VIR_ERROR_INPUT || !v.is_well_formed || has_met_a_limit(t));
   return succeeded(t, status);
@@ -116,7 +117,7 @@ static void compile(trial *t, const void *data, size_t size, const char *target_
   EXPECT(t, succeeded(t, vir_target_parse(&target, t->context, target_name)));
   vir_module *module = read_module(t, data, size);
   EXPECT(t, module);
-  if (run_pipeline(t, module, target)) {
+  if (run_pipeline(t, module, target, !reads_back)) {
     if (reads_back)
       read_back(t, module);
     if (strstr(target_name, "vulkan"))
