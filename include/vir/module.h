@@ -20,8 +20,8 @@ typedef struct vir_read_options {
 } vir_read_options;
 #define VIR_READ_OPTIONS_INIT {sizeof(vir_read_options), NULL, 0, NULL}
 
-/* The most bytes that vir_module_read takes. */
-#define VIR_MAX_INPUT_SIZE ((size_t)64 << 20)
+/* The most bytes that vir_module_read takes. It has no cast, which cffi could not read. */
+#define VIR_MAX_INPUT_SIZE (64UL << 20)
 
 /* Reads and verifies VIR0 wire bytes or vir text, told apart by the magic. `bytes` is untrusted and is not kept;
  * `options` may be NULL. On VIR_OK the caller owns *out. Otherwise *out is NULL. */

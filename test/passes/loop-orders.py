@@ -44,14 +44,14 @@ KERNELS = [
             %term = mul %far, %one  %next = add %s, %term  yield %next }
           %sum = subgroup_reduce.add %part  %r = sub %sum, %own  store %out[%id], %r }""",
     ),
-    # Rows of 13 in batches of 8, of which the lanes start and end inside a row, with branches by row and by column.
+    # Rows of 19 in batches of 8, of which the lanes start and end inside a row, with branches by row and by column.
     (
         SPLITS,
         """%late = ge %id, 64
         if %late {
-          %batch = div %id, 104  %place = rem %id, 104  %row = div %place, 13  %column = rem %place, 13
+          %batch = div %id, 152  %place = rem %id, 152  %row = div %place, 19  %column = rem %place, 19
           %total = for %k = %from to %to carry(%s = %row) {
-            %line = mul %k, 13  %base = add %line, %batch  %at = add %base, %column  %x = load %w[%at]
+            %line = mul %k, 19  %base = add %line, %batch  %at = add %base, %column  %x = load %w[%at]
             %left = lt %column, 5  %y = if %left { %t = mul %x, %s  yield %t } else { yield %x }
             %high = lt %row, 3  %z = if %high { %u = load %w[%row]  yield %u } else { yield %s }
             %next = add %y, %z  yield %next }
