@@ -109,8 +109,6 @@ static void refuse_unlowered(const vir_value *inst, void *data) {
 }
 
 static bool is_subgroup_op(const vir_value *inst) { return vir_op_is(inst->op, VIR_SUBGROUP); }
-static uint32_t divide_up(uint32_t x, uint32_t y) { return (x + y - 1) / y; }
-
 static void run(vir_func *func, const vir_target *target) {
   /* A GPU's subgroups are in order only if they fill the rows along x. */
   uint32_t unit = vir_holds(func->body->region, is_subgroup_op) ? VIR_SUBGROUP_SIZE : 1;
@@ -119,7 +117,7 @@ static void run(vir_func *func, const vir_target *target) {
   vir_walk(func->body->region, refuse_unlowered, func);
   uint32_t lanes = vir_workgroup_lanes(func);
   uint32_t limit = target->limits[VIR_LIMIT_LANES];
-  uint32_t count = divide_up(lanes, limit / unit * unit);
+  uint32_t count = vir_divide_up(lanes, limit / unit * unit);
   vir_effect_table effects = vir_analyze_effects(func);
   bool has_barriers = effects.all.flags & VIR_EFFECT_SYNCS;
   if (has_barriers && (uint64_t)count * func->body->value_count > VIR_MAX_VALUES)
@@ -128,7 +126,7 @@ static void run(vir_func *func, const vir_target *target) {
                 lanes, limit, target->name);
 
   uint32_t size[] = {func->workgroup[0], func->workgroup[1], func->workgroup[2]};
-  vir_resize_workgroup(func, divide_up(divide_up(lanes, count), unit) * unit, 1, 1);
+  vir_resize_workgroup(func, vir_round_up(vir_divide_up(lanes, count), unit), 1, 1);
   turn first = {.size = size};
   vir_builder b;
   vir_rewriter r = vir_begin_rewrite(&b, func, replace_ids, &first);

@@ -7,7 +7,7 @@
 
 struct vir_bit_struct_builder {
   vir_context *context;
-  vir_packing packing;
+  vir_bit_layout layout;
 };
 
 /* The arguments of any of the calls. */
@@ -43,12 +43,12 @@ static void serve(void *data) {
   case ARRAY: r->type = vir_quant_array_type(site, r->bits, r->inner, r->count); break;
   case BEGIN:
     r->builder = new_builder(r->context);
-    vir_begin_packing(&r->builder->packing, site, r->bits);
+    vir_begin_bit_struct(&r->builder->layout, site, r->bits);
     break;
-  case ADD: r->index = vir_pack(&r->builder->packing, site, r->inner); break;
-  case BEGIN_SHARED: vir_begin_group(&r->builder->packing, site); break;
-  case END_SHARED: vir_end_group(&r->builder->packing, site); break;
-  case FINISH: r->type = vir_end_packing(&r->builder->packing, site); break;
+  case ADD: r->index = vir_pack(&r->builder->layout, site, r->inner); break;
+  case BEGIN_SHARED: vir_begin_group(&r->builder->layout, site); break;
+  case END_SHARED: vir_end_group(&r->builder->layout, site); break;
+  case FINISH: r->type = vir_end_bit_struct(&r->builder->layout, site); break;
   }
 }
 

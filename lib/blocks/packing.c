@@ -94,7 +94,7 @@ static void add_strip(vir_packing *packing, const vir_field *field, uint32_t shi
   bool is_code = field == packing->format->code.field;
   uint32_t items = packing->span / vir_group_of(packing->format, field);
   uint32_t unit_bits = is_code ? 32 : VIR_MAX(width, 8);
-  uint32_t units = vir_divide_up((is_code ? 4 * vir_divide_up(items, 4) : items) * width, unit_bits);
+  uint32_t units = vir_divide_up((is_code ? vir_round_up(items, 4) : items) * width, unit_bits);
   uint32_t run = is_code ? common_divisor(units, VIR_MIN(packing->run, width)) : 1;
   packing->strips[packing->strip_count++] = (vir_strip){field, shift, width, unit_bits, units, run, packing->span_size};
   packing->span_size += units * unit_bits / 8;
@@ -198,7 +198,7 @@ const vir_packing *vir_plan_packing(vir_context *context, const vir_block_format
   find_levels(packing);
   choose_strips(packing);
   uint32_t tables = packing->levels.is_linear ? 0 : (sizeof(float) + 1) << format->code.field->width;
-  packing->header_size = VIR_HEADER_WORDS * sizeof(uint32_t) + vir_divide_up(tables, LINE) * LINE;
+  packing->header_size = VIR_HEADER_WORDS * sizeof(uint32_t) + vir_round_up(tables, LINE);
   find_digest(context, packing);
   return packing;
 }

@@ -91,8 +91,6 @@ static inline uint32_t vir_group_of(const vir_block_format *format, const vir_fi
   return format->values / field->count;
 }
 
-static inline uint32_t vir_divide_up(uint32_t x, uint32_t y) { return x / y + (x % y != 0); }
-
 /* A row is filled up to whole blocks. */
 static inline uint32_t vir_blocks_in(const vir_block_format *format, uint32_t columns) {
   return vir_divide_up(columns, format->values);

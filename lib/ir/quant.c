@@ -99,17 +99,17 @@ const vir_type *vir_quant_array_type(vir_site site, uint64_t word_bits, const vi
                            .member_count = (uint32_t)count});
 }
 
-static void spell(vir_packing *p, bool is_item, const char *text) {
+static void spell(vir_bit_layout *p, bool is_item, const char *text) {
   size_t length = strlen(p->name);
   snprintf(p->name + length, sizeof p->name - length, "%s%s", is_item && p->name[length - 1] != '(' ? ", " : "", text);
 }
 
-void vir_begin_packing(vir_packing *p, vir_site site, uint64_t word_bits) {
-  *p = (vir_packing){.word = word_type(site, word_bits)};
+void vir_begin_bit_struct(vir_bit_layout *p, vir_site site, uint64_t word_bits) {
+  *p = (vir_bit_layout){.word = word_type(site, word_bits)};
   snprintf(p->name, sizeof p->name, "bits%" PRIu64 "(", word_bits);
 }
 
-static uint32_t place(vir_packing *p, const vir_type *type, int32_t exponent) {
+static uint32_t place(vir_bit_layout *p, const vir_type *type, int32_t exponent) {
   p->members[p->count] = (vir_member){type, p->used_bits, exponent, 0};
   p->used_bits += (uint32_t)type->bits;
   if (exponent >= 0)
@@ -117,7 +117,7 @@ static uint32_t place(vir_packing *p, const vir_type *type, int32_t exponent) {
   return p->count++;
 }
 
-uint32_t vir_pack(vir_packing *p, vir_site site, const vir_type *type) {
+uint32_t vir_pack(vir_bit_layout *p, vir_site site, const vir_type *type) {
   if (!vir_is_quant(type))
     REFUSE(
         site,
@@ -140,7 +140,7 @@ uint32_t vir_pack(vir_packing *p, vir_site site, const vir_type *type) {
   return place(p, type, exponent);
 }
 
-void vir_begin_group(vir_packing *p, vir_site site) {
+void vir_begin_group(vir_bit_layout *p, vir_site site) {
   if (p->in_group)
     REFUSE(site, "a shared group begins inside another");
   p->in_group = true;
@@ -149,7 +149,7 @@ void vir_begin_group(vir_packing *p, vir_site site) {
   spell(p, true, "shared(");
 }
 
-void vir_end_group(vir_packing *p, vir_site site) {
+void vir_end_group(vir_bit_layout *p, vir_site site) {
   if (!p->in_group)
     REFUSE(site, "a shared group ends, but none has begun");
   if (p->group_exponent < 0)
@@ -161,7 +161,7 @@ void vir_end_group(vir_packing *p, vir_site site) {
   spell(p, false, ")");
 }
 
-const vir_type *vir_end_packing(vir_packing *p, vir_site site) {
+const vir_type *vir_end_bit_struct(vir_bit_layout *p, vir_site site) {
   if (p->in_group)
     REFUSE(site, "the bit struct ends inside a shared group");
   if (p->count == 0)

@@ -26,7 +26,7 @@ const vir_type *vir_quant_float_type(vir_site site, const vir_type *digits, uint
 const vir_type *vir_quant_array_type(vir_site site, uint64_t word_bits, const vir_type *element, uint64_t count);
 
 /* A bit struct that is being laid out. */
-typedef struct vir_packing {
+typedef struct vir_bit_layout {
   const vir_type *word;
   vir_member members[VIR_MAX_MEMBERS];
   uint32_t count, used_bits;
@@ -34,14 +34,14 @@ typedef struct vir_packing {
   int32_t group_exponent; /* -1 until the open group has a float. */
   uint32_t group_fields;
   char name[VIR_MAX_MEMBERS * 64]; /* So far. */
-} vir_packing;
+} vir_bit_layout;
 
-void vir_begin_packing(vir_packing *p, vir_site site, uint64_t word_bits);
+void vir_begin_bit_struct(vir_bit_layout *p, vir_site site, uint64_t word_bits);
 /* Returns the member's index. */
-uint32_t vir_pack(vir_packing *p, vir_site site, const vir_type *type);
-void vir_begin_group(vir_packing *p, vir_site site);
-void vir_end_group(vir_packing *p, vir_site site);
-const vir_type *vir_end_packing(vir_packing *p, vir_site site);
+uint32_t vir_pack(vir_bit_layout *p, vir_site site, const vir_type *type);
+void vir_begin_group(vir_bit_layout *p, vir_site site);
+void vir_end_group(vir_bit_layout *p, vir_site site);
+const vir_type *vir_end_bit_struct(vir_bit_layout *p, vir_site site);
 
 /* The element of a buffer that shows one member of each word. */
 const vir_type *vir_member_type(vir_context *context, const vir_type *bit_struct, uint32_t index);

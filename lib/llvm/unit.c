@@ -227,9 +227,8 @@ static void compile_unless_cached(vir_unit *unit) {
   compile(unit);
   int error =
       vir_cache_store(context, unit->cache, &key, LLVMGetBufferStart(unit->output), LLVMGetBufferSize(unit->output));
-  vir_source source = unit->source->source;
   if (error)
-    vir_remark_at(&source, 0, "the code cannot be kept in '%s': %s", unit->cache, strerror(error));
+    vir_remark_at(&unit->source->source, 0, "the code cannot be kept in '%s': %s", unit->cache, strerror(error));
 }
 
 void vir_unit_build(vir_unit *unit) {

@@ -53,8 +53,6 @@ static uint32_t size_of_shared(const vir_value *shared) {
 }
 
 static uint32_t bytes_in(const vir_type *element) { return (uint32_t)(element->bits / 8); }
-static uint32_t round_up(uint32_t x, uint32_t unit) { return (x + unit - 1) / unit * unit; }
-
 /* Placing */
 
 /* Returns whether the number was free. */
@@ -101,8 +99,8 @@ static void place_shared(spv_emitter *e, const vir_value *shared) {
   root *r = root_of(e, shared);
   if (!r->element)
     return;
-  uint32_t size = round_up(VIR_MAX(size_of_shared(shared), 1), VIR_MAX(bytes_in(r->element), 4));
-  uint32_t end = round_up(e->kernel.shared_size, bytes_in(r->element)) + size;
+  uint32_t size = vir_round_up(VIR_MAX(size_of_shared(shared), 1), VIR_MAX(bytes_in(r->element), 4));
+  uint32_t end = vir_round_up(e->kernel.shared_size, bytes_in(r->element)) + size;
   if (!r->is_mixed && end <= e->m->target->limits[VIR_LIMIT_SHARED]) {
     r->store = add_store(e, (store){shared->name, SpvStorageClassWorkgroup, .size = size});
     e->kernel.shared_size = end;
@@ -112,7 +110,7 @@ static void place_shared(spv_emitter *e, const vir_value *shared) {
     e->memory->scratch = add_own_store(e, "scratch", VIR_SPIRV_SCRATCH);
   r->store = e->memory->scratch;
   r->offset = e->kernel.scratch_size;
-  e->kernel.scratch_size += round_up(size, SCRATCH_ALIGNMENT);
+  e->kernel.scratch_size += vir_round_up(size, SCRATCH_ALIGNMENT);
 }
 
 static spv_id start_of_scratch(spv_emitter *e) {

@@ -9,11 +9,9 @@ typedef struct layout {
   bool reports, reads_grid_size[3];
 } layout;
 
-static uint32_t round_up(uint64_t x, uint32_t unit) { return (uint32_t)((x + unit - 1) / unit * unit); }
-
 bool vir_place_opencl_shared(vir_spirv_kernel *kernel, const vir_value *shared, const vir_target *target) {
   uint64_t bytes = vir_size_of(shared->type->element, (uint32_t)vir_arg(shared, 0)->imm);
-  uint32_t size = round_up(VIR_MAX(bytes, 1), VIR_OPENCL_SHARED_ALIGNMENT);
+  uint32_t size = vir_round_up((uint32_t)VIR_MAX(bytes, 1), VIR_OPENCL_SHARED_ALIGNMENT);
   bool is_local = kernel->shared_size + size <= target->limits[VIR_LIMIT_SHARED];
   *(is_local ? &kernel->shared_size : &kernel->scratch_size) += size;
   return is_local;
@@ -33,7 +31,7 @@ static void add_binding(layout *l, vir_spirv_binding_kind kind, uint32_t paramet
 }
 
 static void add_field(layout *l, vir_spirv_field_kind kind, uint32_t index, uint32_t size) {
-  uint32_t offset = round_up(l->kernel.argument_size, size);
+  uint32_t offset = vir_round_up(l->kernel.argument_size, size);
   VIR_PUSH(l->arena, l->fields, (vir_spirv_field){kind, index, offset, size});
   l->kernel.argument_size = offset + size;
 }

@@ -28,19 +28,13 @@ void vir_spirv_free(vir_spirv *spirv) {
   free(spirv);
 }
 
-/* Where a trap stands in the source. */
-typedef struct trap_place {
-  vir_loc loc;
-  vir_spirv_trap *trap;
-} trap_place;
-
 typedef struct reflector {
+  const vir_source *source;
   vir_arena *arena;
   vir_map kernel_indices; /* By name. */
   VIR_LIST(const vir_spirv_kernel *) kernels;
   VIR_LIST(const vir_spirv_program *) programs;
   VIR_LIST(const vir_spirv_trap *) traps;
-  VIR_LIST(trap_place) trap_places;
 } reflector;
 
 /* A copy of a variable in the arena. Lists hold pointers to such, so that the structs can grow. */
@@ -149,28 +143,13 @@ static void add_trap(const vir_value *inst, void *data) {
   if (inst->op != VIR_OP_REPORT)
     return;
   vir_spirv_trap *trap = VIR_NEW(r->arena, vir_spirv_trap, 1);
-  *trap = (vir_spirv_trap){.kernel = r->kernels.count, .text = copy_text(r->arena, inst->text)};
+  vir_diagnostic place = vir_locate(r->source, inst->loc);
+  *trap = (vir_spirv_trap){.kernel = r->kernels.count,
+                           .text = copy_text(r->arena, inst->text),
+                           .line = place.line,
+                           .column = place.column,
+                           .offset = place.offset};
   VIR_PUSH(r->arena, r->traps, trap);
-  VIR_PUSH(&r->arena->context->scratch, r->trap_places, (trap_place){inst->loc, trap});
-}
-
-static int by_loc(const void *a, const void *b) {
-  vir_loc x = ((const trap_place *)a)->loc;
-  vir_loc y = ((const trap_place *)b)->loc;
-  return (x > y) - (x < y);
-}
-
-/* In the order of the source, so that its lines are counted once. Inlining leaves the traps in another. */
-static void locate_traps(const reflector *r, vir_source source) {
-  if (r->trap_places.count)
-    qsort(r->trap_places.items, r->trap_places.count, sizeof(trap_place), by_loc);
-  for (size_t i = 0; i < r->trap_places.count; i++) {
-    vir_diagnostic place = vir_locate(&source, r->trap_places.items[i].loc);
-    vir_spirv_trap *trap = r->trap_places.items[i].trap;
-    trap->line = place.line;
-    trap->column = place.column;
-    trap->offset = place.offset;
-  }
 }
 
 static void add_kernel(reflector *r, const vir_func *func, vir_spirv_kernel kernel, const vir_target *target) {
@@ -194,7 +173,7 @@ void vir_reflect(vir_spirv *spirv, const vir_module *module, const vir_func *onl
                  vir_kernel_emitter emit, void *data) {
   if (!only)
     vir_refuse_foreign(module);
-  reflector r = {.arena = vir_spirv_arena(spirv)};
+  reflector r = {.source = &module->source, .arena = vir_spirv_arena(spirv)};
   for (const vir_func *func = only ? only : module->first; func; func = only ? NULL : func->next) {
     if (func->kind == VIR_PROGRAM) {
       vir_spirv_program program = reflect_program(&r, func);
@@ -204,10 +183,6 @@ void vir_reflect(vir_spirv *spirv, const vir_module *module, const vir_func *onl
       add_kernel(&r, func, emit(func, data), target);
     }
   }
-  vir_source source = module->source;
-  if (only) /* Otherwise each kernel of the module would count the lines before it. */
-    source.text = NULL;
-  locate_traps(&r, source);
   *spirv = (vir_spirv){.kernels = r.kernels.items,
                        .kernel_count = r.kernels.count,
                        .programs = r.programs.items,

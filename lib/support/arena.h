@@ -12,6 +12,9 @@
 #define VIR_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define VIR_MAX(a, b) ((a) > (b) ? (a) : (b))
 
+static inline uint32_t vir_divide_up(uint32_t x, uint32_t y) { return x / y + (x % y != 0); }
+static inline uint32_t vir_round_up(uint32_t x, uint32_t unit) { return vir_divide_up(x, unit) * unit; }
+
 /* An empty arena is all zeros but for `context`. A copy of an arena marks a point to rewind to. */
 typedef struct vir_arena {
   vir_context *context;

@@ -86,9 +86,12 @@ typedef struct vir_source {
   const char *text; /* NULL for binary input, whose places are shown as offsets. */
   size_t size;
   uint32_t first_line;
-  vir_text_place last_place; /* The next remark counts its lines from here. */
-  uint32_t skipped;          /* The bytes of the file that come before `text`: a byte order mark. */
+  const vir_text_place *landmarks; /* Evenly spaced, to count lines from. NULL means from the start. */
+  uint32_t skipped;                /* The bytes of the file that come before `text`: a byte order mark. */
 } vir_source;
+
+/* Gives a source its own copy of a text, in which any place is then found in constant time. */
+void vir_keep_text(vir_source *source, vir_arena *arena, const char *text, size_t size);
 
 /* A place in a source: its byte offset plus one, or 0 for none. */
 typedef uint32_t vir_loc;
@@ -100,13 +103,14 @@ _Noreturn void vir_fail_at(const vir_source *source, vir_loc loc, vir_status sta
     VIR_PRINTF(4, 5);
 
 /* A diagnostic that has only its place. */
-vir_diagnostic vir_locate(vir_source *source, vir_loc loc);
+vir_diagnostic vir_locate(const vir_source *source, vir_loc loc);
 
 /* Reports a remark in the same form, and returns. */
-void vir_remark_at(vir_source *source, vir_loc loc, const char *format, ...) VIR_PRINTF(3, 4);
+void vir_remark_at(const vir_source *source, vir_loc loc, const char *format, ...) VIR_PRINTF(3, 4);
 
 /* Copies a caller's options, which may be NULL or of an earlier version, over the defaults in `options`. Like VIR_NEED,
- * it returns from a public function if their size is none that a version has. */
+ * it returns from a public function if their size is none that a version has. A field that is added to options must
+ * start at their old size: the padding before that holds anything. */
 #define VIR_READ_OPTIONS(context, options, given)                                                                      \
   do {                                                                                                                 \
     if (!vir_read_versioned(options, sizeof *(options), given))                                                        \

@@ -6,13 +6,12 @@
 
 /* How much of a long line is shown on each side of the caret. */
 enum { EXCERPT_REACH = 100 };
+enum { LANDMARK_SPACING = 512 };
 
 static bool starts_character(char byte) { return ((unsigned char)byte & 0xc0) != 0x80; }
 static bool ends_line(char byte) { return byte == '\n' || byte == '\r'; }
 
 static void move_to(const char *text, size_t offset, vir_text_place *place) {
-  if (offset < place->offset)
-    *place = (vir_text_place){0};
   for (size_t at = place->offset; at < offset; at++) {
     place->columns_before += starts_character(text[at]);
     if (ends_line(text[at])) {
@@ -24,12 +23,29 @@ static void move_to(const char *text, size_t offset, vir_text_place *place) {
   place->offset = offset;
 }
 
-static const char *excerpt(const vir_source *source, size_t start, size_t offset) {
+void vir_keep_text(vir_source *source, vir_arena *arena, const char *text, size_t size) {
+  vir_text_place *landmarks = VIR_NEW(arena, vir_text_place, size / LANDMARK_SPACING + 1);
+  for (size_t i = 1; i <= size / LANDMARK_SPACING; i++) {
+    landmarks[i] = landmarks[i - 1];
+    move_to(text, i * LANDMARK_SPACING, &landmarks[i]);
+  }
+  source->text = vir_copy_bytes(arena, text, size);
+  source->size = size;
+  source->landmarks = landmarks;
+}
+
+static vir_text_place place_at(const vir_source *source, size_t offset) {
+  vir_text_place place = source->landmarks ? source->landmarks[offset / LANDMARK_SPACING] : (vir_text_place){0};
+  move_to(source->text, offset, &place);
+  return place;
+}
+
+static const char *excerpt(const vir_source *source, size_t offset) {
   const char *text = source->text;
   size_t end = offset;
   while (end < source->size && !ends_line(text[end]) && (end - offset < EXCERPT_REACH || !starts_character(text[end])))
     end++;
-  start = offset - VIR_MIN(offset - start, EXCERPT_REACH);
+  size_t start = offset - VIR_MIN(offset - place_at(source, offset).line_start, EXCERPT_REACH);
   while (start < offset && !starts_character(text[start]))
     start++;
 
@@ -75,29 +91,26 @@ vir_status vir_refuse(const vir_context *context, vir_status status, const char 
   return status;
 }
 
-static vir_diagnostic locate(const vir_source *source, vir_loc loc, vir_text_place *cursor) {
+vir_diagnostic vir_locate(const vir_source *source, vir_loc loc) {
   vir_diagnostic diagnostic = {.file = source->name, .offset = loc ? (int64_t)loc - 1 + source->skipped : -1};
   if (loc && source->text) {
-    move_to(source->text, loc - 1, cursor);
-    diagnostic.line = source->first_line + cursor->lines_before;
-    diagnostic.column = 1 + cursor->columns_before;
+    vir_text_place place = place_at(source, loc - 1);
+    diagnostic.line = source->first_line + place.lines_before;
+    diagnostic.column = 1 + place.columns_before;
   }
   return diagnostic;
 }
 
-vir_diagnostic vir_locate(vir_source *source, vir_loc loc) { return locate(source, loc, &source->last_place); }
-
-static vir_diagnostic render(const vir_source *source, vir_loc loc, vir_text_place *cursor, vir_severity severity,
-                             const char *message) {
+static vir_diagnostic render(const vir_source *source, vir_loc loc, vir_severity severity, const char *message) {
   vir_arena *scratch = &source->context->scratch;
-  vir_diagnostic diagnostic = locate(source, loc, cursor);
+  vir_diagnostic diagnostic = vir_locate(source, loc);
   diagnostic.severity = severity;
   diagnostic.message = message;
   const char *place = "";
   const char *shown = "";
   if (loc && source->text) {
     place = vir_format(scratch, ":%u:%u", diagnostic.line, diagnostic.column);
-    shown = excerpt(source, cursor->line_start, loc - 1);
+    shown = excerpt(source, loc - 1);
   } else if (loc) {
     place = vir_format(scratch, ":+0x%x", loc - 1);
   }
@@ -113,11 +126,11 @@ void vir_fail_at(const vir_source *source, vir_loc loc, vir_status status, const
   va_start(arguments, format);
   const char *message = vir_vformat(&source->context->scratch, format, arguments);
   va_end(arguments);
-  vir_diagnostic diagnostic = render(source, loc, &(vir_text_place){0}, VIR_SEVERITY_ERROR, message);
+  vir_diagnostic diagnostic = render(source, loc, VIR_SEVERITY_ERROR, message);
   report(source->context, status, &diagnostic);
 }
 
-void vir_remark_at(vir_source *source, vir_loc loc, const char *format, ...) {
+void vir_remark_at(const vir_source *source, vir_loc loc, const char *format, ...) {
   vir_context *context = source->context;
   if (!context->handler)
     return;
@@ -125,6 +138,6 @@ void vir_remark_at(vir_source *source, vir_loc loc, const char *format, ...) {
   va_start(arguments, format);
   const char *message = vir_vformat(&context->scratch, format, arguments);
   va_end(arguments);
-  vir_diagnostic diagnostic = render(source, loc, &source->last_place, VIR_SEVERITY_REMARK, message);
+  vir_diagnostic diagnostic = render(source, loc, VIR_SEVERITY_REMARK, message);
   context->handler(&diagnostic, context->handler_data);
 }

@@ -71,28 +71,28 @@ static const vir_type *parse_array(vir_lexer *lexer, vir_site site, uint64_t wor
   return vir_quant_array_type(site, word_bits, element, vir_take_u32(lexer));
 }
 
-static void parse_members(vir_lexer *lexer, vir_packing *packing) {
+static void parse_members(vir_lexer *lexer, vir_bit_layout *layout) {
   do {
     vir_site site = here(lexer);
     if (!vir_accept(lexer, "shared")) {
-      vir_pack(packing, site, parse_inner(lexer));
+      vir_pack(layout, site, parse_inner(lexer));
       continue;
     }
-    vir_begin_group(packing, site);
+    vir_begin_group(layout, site);
     vir_expect(lexer, "(");
     if (!vir_accept(lexer, ")")) {
-      parse_members(lexer, packing);
+      parse_members(lexer, layout);
       vir_expect(lexer, ")");
     }
-    vir_end_group(packing, site);
+    vir_end_group(layout, site);
   } while (vir_accept(lexer, ","));
 }
 
 static const vir_type *parse_struct(vir_lexer *lexer, vir_site site, uint64_t word_bits) {
-  vir_packing packing;
-  vir_begin_packing(&packing, site, word_bits);
-  parse_members(lexer, &packing);
-  return vir_end_packing(&packing, site);
+  vir_bit_layout layout;
+  vir_begin_bit_struct(&layout, site, word_bits);
+  parse_members(lexer, &layout);
+  return vir_end_bit_struct(&layout, site);
 }
 
 static vir_lexer *opened(vir_lexer *lexer) {

@@ -384,8 +384,7 @@ static void parse_func(parser *p) {
 }
 
 void vir_parse_text(vir_module *module, const char *text, size_t size) {
-  module->source.text = vir_copy_bytes(&module->arena, text, size);
-  module->source.size = size;
+  vir_keep_text(&module->source, &module->arena, text, size);
   vir_lexer lexer = vir_lexer_start(&module->source);
   parser p = {.lexer = &lexer, .module = module, .scratch = &module->context->scratch};
   vir_map aliases = {0};

@@ -141,7 +141,7 @@ static vir_method panel_method(const vir_lowering *l) {
   /* Half of the registers hold sums. */
   uint32_t width = l->target->vector_registers / 2 * vir_register_lanes(l->target) / VIR_TILE_ROWS;
   vir_method method = {UINT32_MAX, make_preparers(l, plans), width, .rows = VIR_TILE_ROWS};
-  method.items = vir_divide_up(PANEL_ITEMS, width) * width;
+  method.items = vir_round_up(PANEL_ITEMS, width);
   method.product = panel_kernel(l, plans, width, method.items);
   return method;
 }

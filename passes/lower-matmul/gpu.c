@@ -49,7 +49,7 @@ vir_gpu_plan vir_plan_for_gpu(const vir_lowering *l, size_t matmul, bool has_mat
   uint32_t unit = has_matrices ? target->coop.depth / 4 : width; /* Of which a body is a multiple. */
   plan.vector = vir_vector_type(context, &vir_u32, VIR_MIN(unit, width));
   plan.body = vir_has_bytes(&plan) ? group / 4 : group;
-  plan.vectors = vir_divide_up(plan.body, unit) * unit / plan.vector->lanes;
+  plan.vectors = vir_round_up(plan.body, unit) / plan.vector->lanes;
   bool fills_vectors = plan.vectors * plan.vector->lanes == plan.body;
   while (vir_target_has(target, VIR_CAP_SUBGROUP32) && fills_vectors &&
          group % (8 * plan.parts * plan.vector->lanes) == 0)

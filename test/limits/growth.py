@@ -42,6 +42,12 @@ lowered = accepted(chain + caller("k", 30_000), PIPELINES[0])
 assert b"[900000000]" in accepted(lowered, "vir-run - --backend=interp --values a=0")
 accepted(chain, "vir-opt --passes=simplify,dce,hoist,unroll")
 
+# Inlining leaves the remarks out of the source's order, and each is told with its line.
+far = "func @far(%a: in u32[], %i: u32) -> u32 { %x = load %a[%i]  return %x }"
+hops = each(2000, "%j# = call @far(%a, %i#)  %i$ = load %a[%j#]")
+hopping = f"kernel @k(%a: in u32[], %b: out u32[]) workgroup(64) {{ %i0 = global_id.x {hops} store %b[%i0], %i2000 }}"
+accepted(far + "\n" * 30_000_000 + hopping, PIPELINES[0] + " --remarks")
+
 loops = each(60, "%r# = for %k# = 0 to 4 carry(%s$ = %s#) {")
 ends = "".join(f"yield %r{k} }}" for k in range(59, 0, -1))
 nest = f"{loops} %next = mul %s60, %s0  yield %next }} {ends}"

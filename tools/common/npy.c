@@ -1,9 +1,12 @@
 #include "common/npy.h"
 
+#include "vir/module.h"
+
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-enum { DATA_ALIGNMENT = 64 };
+enum { DATA_ALIGNMENT = 64, MAX_HEADER = 1 << 16 };
 
 typedef struct dtype {
   char kind;
@@ -31,32 +34,29 @@ bool is_npy_path(const char *path) {
   return suffix && (strcasecmp(suffix, ".npy") == 0 || strcasecmp(suffix, ".npz") == 0);
 }
 
-static npy_array parsed(bytes file, const char *path) {
+npy_file npy_read(const char *path) {
+  bytes file = read_file(path, VIR_MAX_BUFFER_SIZE + MAX_HEADER);
   npy_array array;
   npy_fault fault;
   if (!npy_parse(&array, &fault, file.data, file.size))
     tool_fail(EXIT_REFUSED, "'%s' %s", path, fault.text);
-  return array;
+  file.size -= array.start;
+  memmove(file.data, file.data + array.start, file.size);
+  return (npy_file){path, array, file};
 }
 
-npy_array npy_read_header(bytes file, const char *path, const char *name, const vir_type *scalar) {
-  npy_array array = parsed(file, path);
+void npy_check_type(const npy_file *file, const char *name, const vir_type *scalar) {
+  npy_array array = file->array;
   dtype wanted = dtype_of(scalar);
   /* ml_dtypes saves its bfloat16 and float8 types as void. Its float4 is void too, but is not packed. */
   bool takes_void = wanted.kind == 'u' && vir_type_get_kind(scalar) == VIR_TYPE_FLOAT && vir_type_get_bits(scalar) >= 8;
   bool has_kind = array.kind == wanted.kind || (takes_void && array.kind == 'V');
   if (!has_kind || array.item_size != wanted.size)
-    tool_fail(EXIT_REFUSED, "'%s' holds '%s', but buffer '%s' holds %s\nnote: save it as %s%zu", path, array.dtype,
-              name, vir_type_get_name(scalar), kind_name(wanted.kind), 8 * wanted.size);
-  return array;
+    tool_fail(EXIT_REFUSED, "'%s' holds '%s', but buffer '%s' holds %s\nnote: save it as %s%zu", file->path,
+              array.dtype, name, vir_type_get_name(scalar), kind_name(wanted.kind), 8 * wanted.size);
 }
 
-bool npy_holds_bytes(bytes file, const char *path) {
-  npy_array array = parsed(file, path);
-  return array.kind == 'u' && array.item_size == 1;
-}
-
-bytes npy_make_header(const vir_type *scalar, uint32_t lanes, size_t size) {
+static bytes make_header(const vir_type *scalar, uint32_t lanes, size_t size) {
   enum { VERSION_AT = sizeof NPY_MAGIC - 1, TEXT_AT = VERSION_AT + 4, LENGTH = 2 * DATA_ALIGNMENT - TEXT_AT };
   dtype type = dtype_of(scalar);
   char dict[LENGTH];
@@ -70,4 +70,11 @@ bytes npy_make_header(const vir_type *scalar, uint32_t lanes, size_t size) {
   bytes_append((char[]){1, 0, LENGTH, 0}, TEXT_AT - VERSION_AT, &header);
   bytes_append(text, LENGTH, &header);
   return header;
+}
+
+void npy_write(const char *path, const vir_type *scalar, uint32_t row_length, const void *data, size_t size) {
+  bytes file = make_header(scalar, row_length, size);
+  bytes_append(data, size, &file);
+  write_file(path, file.data, file.size);
+  free(file.data);
 }

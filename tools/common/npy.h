@@ -6,19 +6,21 @@
 #include "common/tool.h"
 #include "vir/type.h"
 
-/* The most bytes before the data. */
-enum { NPY_MAX_HEADER = 1 << 16 };
-
 /* A .npz file counts, so that it is refused by name and not taken for raw bytes. */
 bool is_npy_path(const char *path);
 
+typedef struct npy_file {
+  const char *path;
+  npy_array array;
+  bytes data; /* Without the header. The caller frees it. */
+} npy_file;
+
+npy_file npy_read(const char *path);
+
 /* Checks that the file is an array of `scalar`s for the buffer called `name`. */
-npy_array npy_read_header(bytes file, const char *path, const char *name, const vir_type *scalar);
+void npy_check_type(const npy_file *file, const char *name, const vir_type *scalar);
 
-/* Whether its items are uint8. */
-bool npy_holds_bytes(bytes file, const char *path);
-
-/* The start of a file with `size` bytes of `scalar`s, in rows of `lanes`. */
-bytes npy_make_header(const vir_type *scalar, uint32_t lanes, size_t size);
+/* Writes `size` bytes of `scalar`s, in rows of `row_length`. */
+void npy_write(const char *path, const vir_type *scalar, uint32_t row_length, const void *data, size_t size);
 
 #endif

@@ -117,14 +117,12 @@ static bytes load_file(vir_context *context, const binding *b) {
   const char *path = b->source.text;
   if (!is_npy_path(path))
     return read_file(path, VIR_MAX_BUFFER_SIZE);
-  bytes file = read_file(path, VIR_MAX_BUFFER_SIZE + NPY_MAX_HEADER);
-  npy_array array = npy_read_header(file, path, b->param->name, scalar_of(context, b->param->type));
-  if (b->row_length && array.rank > 1 && array.row_length != b->row_length)
-    tool_fail(EXIT_REFUSED, "'%s' has %zu columns, but '%s' has %u", path, array.row_length, b->param->name,
+  npy_file file = npy_read(path);
+  npy_check_type(&file, b->param->name, scalar_of(context, b->param->type));
+  if (b->row_length && file.array.rank > 1 && file.array.row_length != b->row_length)
+    tool_fail(EXIT_REFUSED, "'%s' has %zu columns, but '%s' has %u", path, file.array.row_length, b->param->name,
               b->row_length);
-  file.size -= array.start;
-  memmove(file.data, file.data + array.start, file.size);
-  return file;
+  return file.data;
 }
 
 /* Appends the `index`th number of a list. Those of under 8 bits follow one another with no gaps, from bit 0. */

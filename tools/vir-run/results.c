@@ -30,14 +30,10 @@ static result result_of(const bindings *all, size_t index) {
 }
 
 static void save(const char *path, result r) {
-  if (!is_npy_path(path)) {
+  if (is_npy_path(path))
+    npy_write(path, r.scalar, r.lanes, r.data, r.size);
+  else
     write_file(path, r.data, r.size);
-    return;
-  }
-  bytes file = npy_make_header(r.scalar, r.lanes, r.size);
-  bytes_append(r.data, r.size, &file);
-  write_file(path, file.data, file.size);
-  free(file.data);
 }
 
 size_t save_results(const bindings *all) {
