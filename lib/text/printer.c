@@ -113,14 +113,36 @@ static void print_definition(printer *p, const vir_value *value) {
 /* An op's operands, which are printed from left to right. */
 typedef struct operands {
   const vir_value *inst;
-  const vir_type **known; /* What the parser will know of their types when it comes to the next. */
+  bool *is_typed; /* Whether the parser is told its type, as that of a value or by a suffix. */
   uint32_t next;
 } operands;
 
+/* Follows the parser, and gives a suffix to each literal that it would mistake. Returns whether there was one. */
+static bool add_suffixes(printer *p, operands o) {
+  uint32_t count = o.inst->args.count;
+  const vir_type **known = VIR_NEW(p->scratch, const vir_type *, count);
+  for (uint32_t i = 0; i < count; i++)
+    known[i] = o.is_typed[i] ? vir_arg(o.inst, i)->type : NULL;
+  bool has_added = false;
+  for (uint32_t i = 0; i < count; i++) {
+    const vir_value *value = vir_arg(o.inst, i);
+    char text[VIR_LITERAL_SIZE];
+    if (!known[i] &&
+        vir_implied_type(p->func, o.inst, known, i, vir_literal_print(text, value->type, value->imm)) != value->type)
+      has_added = o.is_typed[i] = true;
+    known[i] = value->type;
+  }
+  return has_added;
+}
+
 static operands operands_of(printer *p, const vir_value *inst) {
-  operands o = {.inst = inst, .known = VIR_NEW(p->scratch, const vir_type *, inst->args.count)};
+  operands o = {.inst = inst, .is_typed = VIR_NEW(p->scratch, bool, inst->args.count)};
   for (uint32_t i = 0; i < inst->args.count; i++)
-    o.known[i] = vir_is_const(vir_arg(inst, i)) ? NULL : vir_arg(inst, i)->type;
+    o.is_typed[i] = !vir_is_const(vir_arg(inst, i));
+  /* A suffix also speaks for the literals before it. If that misleads, all get one. */
+  bool has_suffixes = add_suffixes(p, o);
+  if (has_suffixes && add_suffixes(p, o))
+    memset(o.is_typed, true, inst->args.count);
   return o;
 }
 
@@ -135,9 +157,8 @@ static void print_operand(printer *p, operands *o, const char *before) {
   }
   char text[VIR_LITERAL_SIZE];
   put(p, vir_literal_print(text, value->type, value->imm));
-  if (vir_implied_type(p->func, o->inst, o->known, index, text) != value->type)
+  if (o->is_typed[index])
     print(p, ":%s", value->type->name);
-  o->known[index] = value->type;
 }
 
 /* Prints those up to `end`, with `before` ahead of the first and commas between them. */
