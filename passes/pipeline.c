@@ -94,7 +94,10 @@ static const vir_pass *const gpu_pipeline[] = {
     &vir_pass_trim_grid,
     &vir_pass_prove_bounds,
     &vir_pass_lower_access,
+
+    /* Around the faults of drivers. */
     &vir_pass_pin_floats,
+    &vir_pass_widen_carries,
     NULL,
 };
 

@@ -70,8 +70,10 @@ typedef uint64_t vir_capabilities;
 #define VIR_CAP_ROUND_BUG VIR_CAP(37)    /* RoundEven of the f64 1.5 gives 1. */
 /* f32 is flushed and rounded to nearest even, but only as long as the module does not ask for that rounding. */
 #define VIR_CAP_RTE_KEEPS_DENORM VIR_CAP(38)
-#define VIR_CAP_ROUGH_DIV VIR_CAP(39) /* f32 division and square root are often misrounded, but fma is fused. */
-#define VIR_CAPS_QUIRKS (VIR_CAP_ZERO_DIV_BUG | VIR_CAP_ROUND_BUG | VIR_CAP_RTE_KEEPS_DENORM | VIR_CAP_ROUGH_DIV)
+#define VIR_CAP_ROUGH_DIV VIR_CAP(39)     /* f32 division and square root are often misrounded, but fma is fused. */
+#define VIR_CAP_BOOL_LOOP_BUG VIR_CAP(42) /* A loop that carries a bool may crash its compiler. */
+#define VIR_CAPS_QUIRKS                                                                                                \
+  (VIR_CAP_BOOL_LOOP_BUG | VIR_CAP_ZERO_DIV_BUG | VIR_CAP_ROUND_BUG | VIR_CAP_RTE_KEEPS_DENORM | VIR_CAP_ROUGH_DIV)
 
 enum {
   VIR_CAPS_VNNI = VIR_CAP_AVX_VNNI | VIR_CAP_AVX512_VNNI,

@@ -19,7 +19,7 @@ static value second_operand(generator *g, value model) {
 static value random_unary(generator *g, value a) {
   if (!is_float(a.type))
     return unary(g, a.type == BOOL ? "not" : NAME_FROM(g, "neg", "abs", "not", "popcount", "clz", "ctz", "bitrev"), a);
-  if (a.type != FP4 && one_in(g, 8))
+  if (a.type != FP4 && !g->dialect.divides_roughly && one_in(g, 8))
     return unary(g, "sqrt", a);
   return unary(g, NAME_FROM(g, "neg", "abs", "floor", "ceil", "trunc", "round", "round_even", "canonical"), a);
 }
@@ -27,8 +27,9 @@ static value random_unary(generator *g, value a) {
 static const char *binary_op(generator *g, type t) {
   if (t == BOOL)
     return NAME_FROM(g, "and", "or", "xor");
+  bool may_divide = t != FP4 && !(is_float(t) && g->dialect.divides_roughly);
   if (is_float(t) || one_in(g, 2))
-    return t != FP4 && one_in(g, 8) ? "div" : NAME_FROM(g, "add", "add", "sub", "mul", "mul", "min", "max");
+    return may_divide && one_in(g, 8) ? "div" : NAME_FROM(g, "add", "add", "sub", "mul", "mul", "min", "max");
   return NAME_FROM(g, "rem", "mul_high", "add_sat", "sub_sat", "and", "or", "xor", "shl", "shr", "rotl", "rotr");
 }
 

@@ -213,7 +213,7 @@ void use_packed(generator *g) { use(g, pick_buffer(g, is_usable_and_packed)); }
 /* The operand comes straight from memory. A constant could be folded, which is more exact than the expansion. */
 void random_math(generator *g) {
   const buffer *b = pick_buffer(g, holds_floats);
-  if (!b || g->has_shapes || g->dialect.is_wire)
+  if (!b || g->has_shapes || g->dialect.is_wire || g->dialect.divides_roughly)
     return;
   const char *op =
       NAME_FROM(g, "exp", "exp2", "log", "log2", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh");

@@ -16,6 +16,7 @@ enum { MOST_ARGUMENTS = 20, MOST_ARGUMENT_SIZE = 1 << 20, NAME_SIZE = 40 };
 /* What a way of running would refuse, or leaves open. */
 typedef struct dialect {
   bool lacks_floats, lacks_f64, lacks_wide_atomics;
+  bool divides_roughly; /* Then nothing takes a float quotient or root, as the math functions do. */
   bool must_flush;
   bool flushes_f64; /* The device may. */
   bool has_f16;     /* Then an fma of f16 rounds once, and not twice. */

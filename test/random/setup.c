@@ -54,6 +54,8 @@ static void choose_gpu(chooser *c, const vir_target *device) {
     add(c, "+ieee");
   if (one_in(c, 3))
     add(c, "%s", NAME_FROM(c, "+lanes=32", "+lanes=64", "+shared=256", "+push=0"));
+  if (one_in(c, 4))
+    add(c, "+boolloopbug");
 }
 
 /* The interpreter leaves nothing open that a device may. */
@@ -137,6 +139,7 @@ bool setup_choose(setup *s, vir_context *context, way w, uint64_t seed) {
   if (w == VULKAN ? !open_vulkan(s, context, seed) : !(w == CPU ? open_cpu : choose_any_target)(s, context, &c))
     return false;
   s->dialect = dialect_for(s->target, w);
+  s->dialect.divides_roughly = w == VULKAN && vir_target_has_capability(s->vulkan, "roughdiv");
   s->dialect.gang = gang;
   return true;
 }

@@ -17,7 +17,8 @@ TOOLS = ROOT / "build/bin"
 # The shaders ask for workgroups of up to 1024 lanes, so vir may have as many.
 TARGET = "vulkan1.3+lanes=1024"
 # What a large GPU prints, as far as it bears on these kernels.
-GPU_TARGET = f"{TARGET}+int8+int16+int64+f16+f64+ieee+subgroup32+dot4x8packed+fuse+roughdiv+rtekeepsdenorm"
+GPU_QUIRKS = "+roughdiv+rtekeepsdenorm+boolloopbug"
+GPU_TARGET = f"{TARGET}+int8+int16+int64+f16+f64+ieee+subgroup32+dot4x8packed+fuse{GPU_QUIRKS}"
 COMPILES_PER_REPETITION = 50
 LARGE_KERNELS, SINES_PER_KERNEL = 10, 50
 
