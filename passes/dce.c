@@ -118,7 +118,8 @@ static void run(vir_func *func, const vir_target *target) {
   mark_all(&m, func->body->region->last->args);
   while (m.unvisited.count)
     mark_operands(&m, m.unvisited.items[--m.unvisited.count]);
-  if (unlink_dead(&m, func->body->region))
+  /* Only a new body finds out whether a shaped value is left. */
+  if (unlink_dead(&m, func->body->region) || func->body->has_shapes)
     vir_rewrite(func, sweep, &m);
 }
 

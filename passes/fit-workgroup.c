@@ -109,6 +109,7 @@ static void refuse_unlowered(const vir_value *inst, void *data) {
 }
 
 static bool is_subgroup_op(const vir_value *inst) { return vir_op_is(inst->op, VIR_SUBGROUP); }
+
 static void run(vir_func *func, const vir_target *target) {
   /* A GPU's subgroups are in order only if they fill the rows along x. */
   uint32_t unit = vir_holds(func->body->region, is_subgroup_op) ? VIR_SUBGROUP_SIZE : 1;

@@ -320,5 +320,6 @@ const vir_pass vir_pass_split_barriers = {
     .name = "split-barriers",
     .summary = "Turns a kernel into a task, with a loop over lanes between each two barriers",
     .kinds = VIR_ON_KERNELS,
+    .reveals_errors = true,
     .run = run,
 };

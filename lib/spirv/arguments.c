@@ -64,7 +64,7 @@ spv_id vir_spv_field(spv_emitter *e, vir_spirv_field_kind kind, uint32_t index) 
     vir_fail_at(&e->func->module->source, e->func->loc, VIR_ERROR_TARGET,
                 "'%s' needs more than the %d arguments that a block of SPIR-V can hold", e->func->name, MOST_MEMBERS);
   field.size = (uint32_t)type_of_field(e, field)->bits / 8;
-  field.offset = (e->kernel.argument_size + field.size - 1) / field.size * field.size;
+  field.offset = vir_round_up(e->kernel.argument_size, field.size);
   e->kernel.argument_size = field.offset + field.size;
   VIR_PUSH(e->unit->arena, e->arguments->fields, field);
   return *id = vir_spv_new_id(e->m);

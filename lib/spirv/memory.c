@@ -53,6 +53,7 @@ static uint32_t size_of_shared(const vir_value *shared) {
 }
 
 static uint32_t bytes_in(const vir_type *element) { return (uint32_t)(element->bits / 8); }
+
 /* Placing */
 
 /* Returns whether the number was free. */

@@ -1,25 +1,42 @@
 /* What each new kernel takes from the old one: its parameters, the rest of its body, and the checks of its matmuls. */
 #include "passes/lower-matmul/lowering.h"
 
+#include <string.h>
+
+static bool has_param(const vir_func *func, const char *name) {
+  for (size_t i = 0; i < func->params.count; i++)
+    if (strcmp(func->params.items[i].info.name, name) == 0)
+      return true;
+  return false;
+}
+
+/* A user's parameter may have any name. */
+static void add_extra(vir_func *kernel, const vir_func *old, const char *stem, vir_role role) {
+  vir_arena *arena = &kernel->module->arena;
+  const char *name = vir_format(arena, "%s", stem);
+  for (uint32_t number = 2; has_param(old, name); number++)
+    name = vir_format(arena, "%s.%u", stem, number);
+  vir_param param = {{name, &vir_u32, .role = role}, .binding = (uint32_t)kernel->params.count, .loc = kernel->loc};
+  vir_func_add_param(kernel, param);
+}
+
 vir_rewriter vir_begin_kernel(vir_builder *b, const vir_lowering *l, const char *suffix, vir_role records,
                               uint32_t lanes) {
   const vir_func *old = l->kernel;
-  vir_module *module = old->module;
   vir_func *kernel = vir_func_new_part(old, VIR_KERNEL, suffix);
   vir_move_last_func_before(l->kernel);
   kernel->workgroup[0] = lanes;
   kernel->float_mode = old->float_mode;
   kernel->knows_shapes = old->knows_shapes;
-  size_t extras = records == VIR_ROLE_SCALAR ? 0 : 1 + l->matmuls.count;
-  for (size_t i = 0; i < old->params.count + extras; i++) {
-    size_t extra = i - old->params.count;
-    vir_param param = {{".width", &vir_u32, .role = VIR_ROLE_SCALAR}, .loc = old->loc};
-    if (i < old->params.count)
-      param = old->params.items[i];
-    else if (extra > 0)
-      param.info = (vir_param_info){vir_format(&module->arena, ".records%zu", extra), &vir_u32, .role = records};
+  for (size_t i = 0; i < old->params.count; i++) {
+    vir_param param = old->params.items[i];
     param.binding = (uint32_t)i;
     vir_func_add_param(kernel, param);
+  }
+  if (records != VIR_ROLE_SCALAR) {
+    add_extra(kernel, old, ".width", VIR_ROLE_SCALAR);
+    for (size_t i = 0; i < l->matmuls.count; i++)
+      add_extra(kernel, old, vir_format(vir_lowering_scratch(l), ".records%zu", i + 1), records);
   }
   vir_rewriter r = {.b = b, .map = VIR_SIDE_ARRAY(old->body, vir_value *)};
   vir_map_all(&r, old->body->region->params, vir_begin_derived_body(b, kernel));

@@ -26,6 +26,8 @@ for sizes, values in ("2 + 1", [[5, 10], [18, 24]]), ("2 by 1 + 1", [[5, 15], [1
     file = declare(f"format(2 values, {sizes} bytes) {{ q = u8 (2)  d = u8  value = d * q }}")
     assert convert(file, "dequantize", np.arange(1, 7, dtype=np.uint8).reshape(2, 3)).tolist() == values
 
+assert convert(file, "dequantize", np.ones((2, 3), np.uint8), "--columns=1").shape == (2, 1)
+
 weights = np.random.default_rng(0).normal(0, 0.05, (24, 1000)).astype(np.float32)
 weights[0] = 0
 

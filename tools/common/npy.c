@@ -56,14 +56,15 @@ void npy_check_type(const npy_file *file, const char *name, const vir_type *scal
               array.dtype, name, vir_type_get_name(scalar), kind_name(wanted.kind), 8 * wanted.size);
 }
 
-static bytes make_header(const vir_type *scalar, uint32_t lanes, size_t size) {
+static bytes make_header(const vir_type *scalar, uint32_t row_length, size_t size) {
   enum { VERSION_AT = sizeof NPY_MAGIC - 1, TEXT_AT = VERSION_AT + 4, LENGTH = 2 * DATA_ALIGNMENT - TEXT_AT };
   dtype type = dtype_of(scalar);
   char dict[LENGTH];
   char text[LENGTH + 1];
   /* With a precision of 0, the number 0 has no digits. */
   snprintf(dict, sizeof dict, "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (%zu,%.0u)}",
-           type.size == 1 ? '|' : '<', type.kind, type.size, size / type.size / lanes, lanes > 1 ? lanes : 0);
+           type.size == 1 ? '|' : '<', type.kind, type.size, size / type.size / (row_length ? row_length : 1),
+           row_length);
   snprintf(text, sizeof text, "%-*s\n", LENGTH - 1, dict);
   bytes header = {0};
   bytes_append(NPY_MAGIC, VERSION_AT, &header);

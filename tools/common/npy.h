@@ -20,7 +20,7 @@ npy_file npy_read(const char *path);
 /* Checks that the file is an array of `scalar`s for the buffer called `name`. */
 void npy_check_type(const npy_file *file, const char *name, const vir_type *scalar);
 
-/* Writes `size` bytes of `scalar`s, in rows of `row_length`. */
+/* Writes `size` bytes of `scalar`s, in rows of `row_length`, or in one dimension if that is 0. */
 void npy_write(const char *path, const vir_type *scalar, uint32_t row_length, const void *data, size_t size);
 
 #endif

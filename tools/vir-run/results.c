@@ -31,7 +31,7 @@ static result result_of(const bindings *all, size_t index) {
 
 static void save(const char *path, result r) {
   if (is_npy_path(path))
-    npy_write(path, r.scalar, r.lanes, r.data, r.size);
+    npy_write(path, r.scalar, r.lanes > 1 ? r.lanes : 0, r.data, r.size);
   else
     write_file(path, r.data, r.size);
 }
