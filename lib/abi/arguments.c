@@ -140,14 +140,25 @@ void vir_check_overlap(const vir_source *source, const vir_func *func, const vir
                 params[clash.lower->param].info.name, params[clash.upper->param].info.name, func->name);
 }
 
-static void note_padded(const vir_value *inst, void *data) {
-  bool *is_padded = data;
-  if (inst->op == VIR_OP_PADDED && vir_buffer_root(inst)->op == VIR_OP_PARAM)
-    is_padded[vir_buffer_root(inst)->imm] = true;
+/* A view may be wider than what its root is aligned to. Plain accesses bear that, but an atomic does not. */
+static uint8_t word_of(const vir_value *inst) {
+  if (inst->op == VIR_OP_PADDED)
+    return sizeof(uint32_t);
+  bool is_atomic = vir_ops[inst->op].rule == VIR_RULE_ATOMIC;
+  bool is_wider = is_atomic && inst->type->bits > vir_lane_type(vir_buffer_root(vir_arg(inst, 0))->type->element)->bits;
+  return is_wider ? (uint8_t)vir_size_of(inst->type, 1) : 0;
 }
 
-const bool *vir_find_padded(const vir_func *func) {
-  bool *is_padded = VIR_NEW(&func->module->context->scratch, bool, func->params.count);
-  vir_walk(func->body->region, note_padded, is_padded);
-  return is_padded;
+static void note_word(const vir_value *inst, void *data) {
+  uint8_t *words = data;
+  uint8_t word = word_of(inst);
+  const vir_value *root = word ? vir_buffer_root(vir_arg(inst, 0)) : NULL;
+  if (root && root->op == VIR_OP_PARAM)
+    words[root->imm] = VIR_MAX(words[root->imm], word);
+}
+
+const uint8_t *vir_find_words(const vir_func *func) {
+  uint8_t *words = VIR_NEW(&func->module->context->scratch, uint8_t, func->params.count);
+  vir_walk(func->body->region, note_word, words);
+  return words;
 }

@@ -11,8 +11,9 @@ typedef struct vir_argument_rule {
 } vir_argument_rule;
 vir_argument_rule vir_argument_rule_of(const vir_param_info *param);
 
-/* For each parameter, whether it is reached through `padded`. The array lies in scratch memory. */
-const bool *vir_find_padded(const vir_func *func);
+/* For each parameter, the bytes of a word at which its memory must start and end, or 0 if its type says all. `padded`
+ * and an atomic through a wider view need such words. The array lies in scratch memory. */
+const uint8_t *vir_find_words(const vir_func *func);
 
 /* Checks each argument on its own. An error goes to `source`, at `launch`, or at the parameter if that is NULL. */
 void vir_check_arguments(const vir_source *source, const vir_func *func, const vir_argument *arguments,

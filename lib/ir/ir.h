@@ -133,7 +133,7 @@ typedef struct vir_param {
   vir_param_info info;
   uint32_t binding; /* The slot that a host binds it to; by default its index. */
   bool sizes_grid;  /* An inferred grid covers this `in` buffer too, as it covers the results. */
-  bool is_padded;   /* It is reached through `padded`. Only an executable's copy of the module says so. */
+  uint8_t word;     /* As vir_find_words gives it. Only an executable's copy of the module says so. */
   vir_memory_hints hints;
   vir_loc loc;
 } vir_param;

@@ -117,6 +117,6 @@ static inline uint32_t vir_elements_per_word(const vir_type *element) {
 uint64_t vir_size_of(const vir_type *element, uint32_t count);
 uint32_t vir_length_of(const vir_type *element, size_t size);
 /* `size` bytes, filled up to whole u32 words. */
-static inline uint64_t vir_padded_size(uint64_t size) { return (size + 3) & ~UINT64_C(3); }
+static inline uint64_t vir_padded_size(uint64_t size) { return vir_round_size(size, sizeof(uint32_t)); }
 
 #endif

@@ -63,7 +63,7 @@ static LLVMValueRef emit_trap(vir_emitter *e, const vir_value *inst) {
 static LLVMValueRef emit_shared(vir_emitter *e, const vir_value *inst) {
   uint64_t size = vir_size_of(inst->type->element, (uint32_t)vir_arg(inst, 0)->imm);
   LLVMValueRef address = vir_task_field(e, VIR_TASK_SCRATCH, e->scratch_size);
-  e->scratch_size += (size + VIR_SCRATCH_ALIGNMENT - 1) / VIR_SCRATCH_ALIGNMENT * VIR_SCRATCH_ALIGNMENT;
+  e->scratch_size += vir_round_size(size, VIR_SCRATCH_ALIGNMENT);
   e->sizes[inst->id] = vir_llvm_u64(e, size);
   if (!vir_is_written_first(inst))
     LLVMBuildMemSet(e->builder, address, vir_llvm_const(e, &vir_u8, 0), e->sizes[inst->id], VIR_SCRATCH_ALIGNMENT);

@@ -115,7 +115,7 @@ static void create(void *data) {
     vir_fail(context, VIR_ERROR_USAGE, "'%s' takes %zu argument%s of its own, but is given %zu", model->name,
              model->argument_count, model->argument_count == 1 ? "" : "s", given);
   vir_argument table = host_rows(model, (void *)c->table, c->events, model->info.columns, "the table");
-  size_t rows = (c->events + VIR_EVENT_ROUNDING - 1) / VIR_EVENT_ROUNDING * VIR_EVENT_ROUNDING;
+  size_t rows = vir_round_size(c->events, VIR_EVENT_ROUNDING);
   size_t cache_size = size_of_rows(model, rows, model->cached, "the cache");
   vir_dataset *dataset = *c->out = malloc(sizeof *dataset);
   if (!dataset)

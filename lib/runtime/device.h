@@ -30,9 +30,7 @@ typedef struct vir_steps {
 
 enum { VIR_BLOCK_ALIGNMENT = 256 };
 
-static inline size_t vir_align_block(size_t size) {
-  return (size + VIR_BLOCK_ALIGNMENT - 1) / VIR_BLOCK_ALIGNMENT * VIR_BLOCK_ALIGNMENT;
-}
+static inline size_t vir_align_block(size_t size) { return vir_round_size(size, VIR_BLOCK_ALIGNMENT); }
 
 /* One allocation. It has room up to the next multiple of the alignment. */
 typedef struct vir_block {

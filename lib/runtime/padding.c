@@ -6,16 +6,16 @@
 
 void vir_find_padded_params(vir_module *module) {
   VIR_EACH_FUNC(func, module) {
-    const bool *is_padded = vir_find_padded(func);
+    const uint8_t *words = vir_find_words(func);
     for (size_t i = 0; i < func->params.count; i++)
-      func->params.items[i].is_padded = is_padded[i];
+      func->params.items[i].word = words[i];
   }
 }
 
 static bool needs_copy(const vir_launch *launch, size_t index) {
   vir_argument argument = launch->arguments[index];
-  bool is_ragged = argument.size && ((uintptr_t)argument.data | argument.size) % sizeof(uint32_t);
-  return launch->kernel->params.items[index].is_padded && is_ragged;
+  uint8_t word = launch->kernel->params.items[index].word;
+  return word && argument.size && ((uintptr_t)argument.data | argument.size) % word;
 }
 
 static void launch_on_copies(vir_device *device, void *code, const vir_launch *launch) {

@@ -1,10 +1,10 @@
-/* Gives a kernel whole, aligned words for each argument that it reaches through `padded`. */
+/* Gives a kernel whole, aligned words for each argument that it reaches by words. */
 #ifndef VIR_RUNTIME_PADDING_H
 #define VIR_RUNTIME_PADDING_H
 
 #include "runtime/device.h"
 
-/* Sets `is_padded` in the parameters of a module that is ready to run. */
+/* Sets `word` in the parameters of a module that is ready to run. */
 void vir_find_padded_params(vir_module *module);
 
 /* Launches on copies of the padded arguments that do not start and end at a word. Their sizes stay exact. */

@@ -14,6 +14,7 @@
 
 static inline uint32_t vir_divide_up(uint32_t x, uint32_t y) { return x / y + (x % y != 0); }
 static inline uint32_t vir_round_up(uint32_t x, uint32_t unit) { return vir_divide_up(x, unit) * unit; }
+static inline size_t vir_round_size(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
 
 /* An empty arena is all zeros but for `context`. A copy of an arena marks a point to rewind to. */
 typedef struct vir_arena {

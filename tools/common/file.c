@@ -101,3 +101,12 @@ void write_file(const char *path, const void *data, size_t size) {
   else if (!write_and_close(fopen(path, "wb"), data, size))
     fail_to("write", path, errno);
 }
+
+vir_module *tool_module(vir_context *context, const char *path, bytes content) {
+  vir_read_options options = {.size = sizeof options, .name = input_name(path)};
+  vir_module *module = NULL;
+  vir_status status = vir_module_read(&module, context, content.data, content.size, &options);
+  free(content.data);
+  tool_check(status);
+  return module;
+}

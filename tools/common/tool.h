@@ -2,6 +2,7 @@
 #ifndef VIR_TOOLS_TOOL_H
 #define VIR_TOOLS_TOOL_H
 
+#include "vir/module.h"
 #include "vir/type.h"
 
 #include <getopt.h>
@@ -62,5 +63,8 @@ void write_file(const char *path, const void *data, size_t size);
 
 /* How a message names the file that read_file reads. */
 const char *input_name(const char *path);
+
+/* The module in `content`, which read_file gave for `path` and which is freed. Exits if there is none. */
+vir_module *tool_module(vir_context *context, const char *path, bytes content);
 
 #endif

@@ -120,23 +120,12 @@ static bool still_fails(const vir_module *candidate, void *data) {
   return is_same;
 }
 
-static vir_module *read_module(vir_context *context, const char *path) {
-  bytes content = read_file(path, VIR_MAX_INPUT_SIZE);
-  vir_read_options options = VIR_READ_OPTIONS_INIT;
-  options.name = input_name(path);
-  vir_module *module = NULL;
-  vir_status status = vir_module_read(&module, context, content.data, content.size, &options);
-  free(content.data);
-  tool_check(status);
-  return module;
-}
-
 int main(int argc, char **argv) {
   tool_start();
   reduction r = {0};
   parse_options(&r, argc, argv);
   vir_context *context = tool_allocated(vir_context_create(tool_print_diagnostic, NULL));
-  vir_module *module = read_module(context, r.input);
+  vir_module *module = tool_module(context, r.input, read_file(r.input, VIR_MAX_INPUT_SIZE));
   run_first(&r, module);
 
   vir_module *least = NULL;

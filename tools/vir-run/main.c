@@ -120,12 +120,9 @@ static options parse_options(int argc, char **argv) {
 
 static vir_module *read_module(vir_context *context, const char *path, times *spent) {
   bytes content = read_file(path, VIR_MAX_INPUT_SIZE);
-  vir_read_options read_options = {.size = sizeof read_options, .name = input_name(path)};
-  vir_module *module = NULL;
   double start = now_ms();
-  tool_check(vir_module_read(&module, context, content.data, content.size, &read_options));
+  vir_module *module = tool_module(context, path, content);
   spent->compile_ms += now_ms() - start;
-  free(content.data);
   return module;
 }
 
