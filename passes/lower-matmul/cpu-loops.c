@@ -10,6 +10,7 @@ enum {
   LINE = 16,
   PREFETCH_DISTANCE = 8 * LINE, /* Past the end of the span. */
   LONG_SPAN = 16 * LINE,
+  MOST_UNROLLED = 64, /* Of a row's span, unpacked. */
 };
 
 /* Whether so many elements from `first` on exist. Under one such test, prove-bounds drops those of all the loads. It
@@ -57,6 +58,8 @@ typedef struct lookahead {
 } lookahead;
 
 static uint32_t words_in_span(const vir_product_inputs *in) { return VIR_TILE_ROWS * in->plan->packing->span_size / 4; }
+
+static bool has_short_spans(const vir_product_inputs *in) { return words_in_span(in) < LONG_SPAN; }
 
 static lookahead next_span(vir_builder *b, const vir_product_inputs *in, vir_value *span) {
   return (lookahead){{vir_build_imm(b, VIR_OP_MUL, span, words_in_span(in))}, 1, words_in_span(in)};
@@ -123,23 +126,43 @@ static void store_rows(vir_builder *b, const vir_product_inputs *in, vir_value *
     vir_store(b, shared, place_in(b, in, first, i), values.items[i]);
 }
 
+/* The same span of each stream's tile, with its records. */
+typedef struct stream_step {
+  vir_value *products, *records, *span;
+} stream_step;
+
+static void multiply_span(vir_builder *b, const vir_product_inputs *in, stream_step step, vir_value *stream) {
+  vir_span_reader reader = begin_span(b, in, vir_tile_of_stream(b, stream), step.span);
+  lookahead ahead = has_short_spans(in) ? next_span(b, in, reader.span) : part_of_all(b, in, step.span, stream);
+  vir_values sum = load_rows(b, in, step.products, stream, 1);
+  for (uint32_t group = 0; group < in->plan->groups; group++) {
+    prefetch_share(b, in, &ahead, group);
+    multiply_group(b, in, vir_unpack_group(&reader, group), step.records, group * in->plan->record, sum);
+  }
+  store_rows(b, in, step.products, stream, sum);
+  end_regions(b, 1);
+}
+
+/* A load in a short loop over the streams strides from each to the next, and a CPU's own prefetcher then fetches from
+ * streams that do not exist. That halves the speed of a Zen 5, so each stream gets its own loads. */
+static void multiply_streams(vir_builder *b, const vir_product_inputs *in, stream_step step) {
+  if (has_short_spans(in) && in->plan->groups * in->plan->unpacked <= MOST_UNROLLED) {
+    for (uint32_t stream = 0; stream < VIR_STREAMS; stream++)
+      multiply_span(b, in, step, vir_const_u32(b, stream));
+    return;
+  }
+  multiply_span(b, in, step, vir_begin_counting(b, vir_const_u32(b, VIR_STREAMS)));
+  end_regions(b, 1);
+}
+
 vir_value *vir_build_direct_products(vir_builder *b, const vir_product_inputs *in, vir_value *item) {
-  const vir_product_plan *plan = in->plan;
   vir_value *products = vir_shared(b, &vir_f32, VIR_STREAMS * VIR_TILE_ROWS);
   vir_value *span = vir_begin_counting(b, spans_of(b, in));
-  uint32_t words = plan->groups * plan->record;
+  uint32_t words = in->plan->groups * in->plan->record;
   vir_value *records = vir_build_imm(b, VIR_OP_MUL, vir_add(b, vir_mul(b, item, spans_of(b, in)), span), words);
   vir_begin_if(b, has_room(b, in->records, records, words));
-  vir_value *stream = vir_begin_counting(b, vir_const_u32(b, VIR_STREAMS));
-  vir_span_reader reader = begin_span(b, in, vir_tile_of_stream(b, stream), span);
-  lookahead ahead = words_in_span(in) < LONG_SPAN ? next_span(b, in, reader.span) : part_of_all(b, in, span, stream);
-  vir_values sum = load_rows(b, in, products, stream, 1);
-  for (uint32_t group = 0; group < plan->groups; group++) {
-    prefetch_share(b, in, &ahead, group);
-    multiply_group(b, in, vir_unpack_group(&reader, group), records, group * plan->record, sum);
-  }
-  store_rows(b, in, products, stream, sum);
-  end_regions(b, 4);
+  multiply_streams(b, in, (stream_step){products, records, span});
+  end_regions(b, 2);
   return products;
 }
 
