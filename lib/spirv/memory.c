@@ -33,7 +33,7 @@ typedef struct root {
 } root;
 
 typedef struct spv_memory {
-  root *roots; /* By id. */
+  root **roots; /* By id. */
   VIR_LIST(store *) stores;
   VIR_LIST(vir_spirv_binding) bindings;
   vir_map taken; /* The numbers of all bindings, used or not. */
@@ -45,7 +45,10 @@ typedef struct spv_memory {
 } spv_memory;
 
 static root *root_of(const spv_emitter *e, const vir_value *buffer) {
-  return &e->memory->roots[vir_buffer_root(buffer)->id];
+  root **known = &e->memory->roots[vir_buffer_root(buffer)->id];
+  if (!*known)
+    *known = VIR_NEW(spv_scratch(e), root, 1);
+  return *known;
 }
 
 static uint32_t size_of_shared(const vir_value *shared) {
@@ -162,7 +165,7 @@ static bool sort_barriers(spv_emitter *e, const vir_region *region, bool is_reac
 void vir_spv_begin_memory(spv_emitter *e) {
   const vir_region *body = e->func->body->region;
   e->memory = VIR_NEW(spv_scratch(e), spv_memory, 1);
-  e->memory->roots = VIR_SIDE_ARRAY(e->func->body, root);
+  e->memory->roots = VIR_SIDE_ARRAY(e->func->body, root *);
   vir_walk(body, survey, e);
   for (uint32_t i = 0; i < body->params.count; i++)
     if (body->params.items[i]->type->kind == VIR_TYPE_BUFFER)

@@ -43,7 +43,7 @@ static bool accept_part(const char **rest, const char *part) {
 
 static bool accept_op(const char **rest, vir_op *op) {
   for (*op = 0; (int)*op < VIR_OP_COUNT; ++*op)
-    if (!vir_op_is(*op, VIR_HIDDEN) && accept_part(rest, vir_ops[*op].name))
+    if (**rest == vir_ops[*op].name[0] && !vir_op_is(*op, VIR_HIDDEN) && accept_part(rest, vir_ops[*op].name))
       return true;
   return false;
 }
