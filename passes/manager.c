@@ -69,35 +69,58 @@ static void need_shapes(const vir_func *func, const vir_pass *pass) {
                 pass->name, func->name, is_known ? "lower-shapes" : "infer-shapes");
 }
 
-static void run_pass(const manager *m, const vir_pass *pass, bool is_last) {
-  /* The builder has checked each op already, and verifying after every pass would add a fifth to the time. */
-  bool verifies = is_last || m->options.observer || pass->reveals_errors || pass->run_whole;
+/* The builder has checked each op already, and verifying after every pass would add a fifth to the time. `at` points
+ * into a list that ends in NULL, as below. */
+static bool is_verified(const manager *m, const vir_pass *const *at) {
+  return !at[1] || m->options.observer || at[0]->reveals_errors || at[0]->run_whole;
+}
+
+static void run_on_func(const manager *m, const vir_pass *const *at, vir_func *func) {
   vir_arena *scratch = &m->module->context->scratch;
   vir_arena mark = *scratch;
-  double start = m->options.observer ? vir_now_ms() : 0;
-  VIR_EACH_FUNC(func, m->module) {
-    if (pass->kinds & 1U << func->kind) {
-      need_shapes(func, pass);
-      pass->run(func, m->options.target);
-      if (verifies)
-        vir_verify_if_changed(func); /* While it is in the cache. */
-    }
-    vir_arena_rewind(scratch, mark);
-  }
-  if (pass->finish)
-    pass->finish(m->module);
-  if (pass->run_whole)
-    pass->run_whole(pass, m->module, m->options.target);
-  if (verifies)
+  need_shapes(func, *at);
+  (*at)->run(func, m->options.target);
+  if (is_verified(m, at))
+    vir_verify_if_changed(func);
+  vir_arena_rewind(scratch, mark);
+}
+
+static void finish_pass(const manager *m, const vir_pass *const *at) {
+  vir_arena *scratch = &m->module->context->scratch;
+  vir_arena mark = *scratch;
+  if ((*at)->finish)
+    (*at)->finish(m->module);
+  if ((*at)->run_whole)
+    (*at)->run_whole(*at, m->module, m->options.target);
+  if (is_verified(m, at))
     vir_verify_changes(m->module);
   vir_arena_rewind(scratch, mark);
+}
+
+/* Whether the whole module must be at one stage before the pass, and after it. */
+static bool runs_alone(const manager *m, const vir_pass *pass) {
+  return m->options.observer || pass->adds_funcs || pass->finish || pass->run_whole;
+}
+
+/* Takes each function through as many passes as may be, while it is in the cache. Gives the pass after those. */
+static const vir_pass *const *run_stretch(const manager *m, const vir_pass *const *first) {
+  const vir_pass *const *last = first;
+  while (last[1] && !runs_alone(m, last[0]) && !runs_alone(m, last[1]))
+    last++;
+  double start = m->options.observer ? vir_now_ms() : 0;
+  VIR_EACH_FUNC(func, m->module)
+    for (const vir_pass *const *at = first; at <= last; at++)
+      if ((*at)->kinds & 1U << func->kind)
+        run_on_func(m, at, func);
+  finish_pass(m, last);
   if (m->options.observer)
-    m->options.observer(pass->name, m->module, (vir_now_ms() - start) / 1e3, m->options.data);
+    m->options.observer((*last)->name, m->module, (vir_now_ms() - start) / 1e3, m->options.data);
+  return last + 1;
 }
 
 static void run_all(const manager *m, const vir_pass *const *passes) {
-  for (; *passes; passes++)
-    run_pass(m, passes[0], !passes[1]);
+  while (*passes)
+    passes = run_stretch(m, passes);
 }
 
 void vir_run_passes(vir_module *module, const vir_pass *const *passes, const vir_target *target) {

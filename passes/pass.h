@@ -25,6 +25,7 @@ typedef struct vir_pass {
   unsigned kinds; /* The functions that `run` is called on, in the module's order. */
   vir_shapes shapes;
   bool reveals_errors; /* What it makes of a valid module may break a rule, so no other pass sees that unverified. */
+  bool adds_funcs;     /* Otherwise, and with no `finish`, other functions may be several passes ahead or behind. */
   void (*run)(vir_func *func, const vir_target *target);
   void (*finish)(vir_module *module); /* Called once after that, unless it is NULL. */
   /* In place of `run` and `finish`, for an embedder's pass, which has data of its own. */

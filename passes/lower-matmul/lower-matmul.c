@@ -107,6 +107,7 @@ const vir_pass vir_pass_lower_matmul = {
     .name = "lower-matmul",
     .summary = "Turns a kernel with a matmul into tiled kernels for its format and the target, with the rest fused in",
     .kinds = VIR_ON_KERNELS | VIR_ON_PROGRAMS,
+    .adds_funcs = true,
     .shapes = VIR_SHAPES_KNOWN,
     .run = run,
 };

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .harness import ROOT, Measurement, Settings, Timing, WrongResultError
+from .harness import ROOT, Measurement, Settings, Timing, WrongResultError, best_of
 from .scaling_cases import CASES, Case
 
 TOOLS = ROOT / "build/bin"
@@ -36,17 +36,24 @@ def costs(case: Case, path: Path, repetitions: int) -> dict[str, Timing]:
     return {stage: Timing(float(ms), peak_bytes=int(size)) for stage, ms, size in map(str.split, lines.splitlines())}
 
 
-def measure_case(case: Case, repetitions: int, path: Path) -> Iterator[Measurement]:
-    check(case, write(case, min(case.size, CHECKED_SIZE), path))
-    small = costs(case, write(case, case.size, path), repetitions)
-    large = costs(case, write(case, case.size * FACTOR, path), repetitions)
-    return (Measurement(f"{case.name}.{stage}", "tenth", large[stage], small[stage]) for stage in small)
+def measure_case(case: Case, settings: Settings, folder: Path) -> Iterator[Measurement]:
+    check(case, write(case, min(case.size, CHECKED_SIZE), folder / "checked"))
+    small, large = write(case, case.size, folder / "small"), write(case, case.size * FACTOR, folder / "large")
+    repetitions = 1 if settings.is_quick else 3
+
+    def take_turn() -> dict[str, Timing]:
+        tenths = {f"tenth {stage}": cost for stage, cost in costs(case, small, repetitions).items()}
+        return costs(case, large, repetitions) | tenths
+
+    best = best_of(settings, take_turn)
+    stages = [stage for stage in best if f"tenth {stage}" in best]
+    return (Measurement(f"{case.name}.{stage}", "tenth", best[stage], best[f"tenth {stage}"]) for stage in stages)
 
 
 def measure(settings: Settings) -> Iterator[Measurement]:
     with tempfile.TemporaryDirectory() as folder:
         for case in CASES:
-            yield from measure_case(case, 1 if settings.is_quick else 5, Path(folder, "module"))
+            yield from measure_case(case, settings, Path(folder))
 
 
 def print_table(measurements: list[Measurement]) -> None:
