@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .harness import (
     ROOT,
@@ -27,9 +28,10 @@ PARTS = f"{__package__}.llm_parts"
 ENVIRONMENT = {
     "PYTHONPATH": os.pathsep.join(f"{ROOT}/{folder}" for folder in ("utils", "build/python", "examples/llm"))
 }
-FORMATS, JOBS = ("q8_0", "q4_0"), ("generation", "prompt")
+FORMATS, JOBS, SIDES = ("q8_0", "q4_0"), ("generation", "prompt"), ("vir", "llama")
+STEPS = 48  # Of the greedy text.
 MOST_ERROR = 0.1  # Of the logits, as a share of their spread. Each side rounds its activations in its own way.
-SAME_TOKENS = 16  # Of the greedy text.
+NEAR_TIE = 3  # In standard deviations of that error. Only between tokens so close may the greedy texts part.
 MOST_OTHER_MB = 200  # Of memory, beside the weights and the cache.
 
 
@@ -44,25 +46,34 @@ def make_model(format_: str) -> Path:
     return path
 
 
+def compare(ours: NDArray[np.float32], theirs: NDArray[np.float32]) -> tuple[bool, str]:
+    """A row has the logits of one greedy step. They can be compared up to the step at which the texts part."""
+    same = int(np.cumprod(ours.argmax(1) == theirs.argmax(1)).sum())
+    last = min(same, len(ours) - 1)
+    noise = np.std(ours - theirs, axis=1)
+    error = (noise / np.std(theirs, axis=1))[: last + 1].max()
+    gap = (theirs[last].max() - theirs[last, ours[last].argmax()]) / noise[last]
+    facts = f"the logits are at most {error:.1%} apart, and the first {same} of {len(ours)} tokens the same"
+    return error < MOST_ERROR and gap < NEAR_TIE, facts + (f", up to a gap of {gap:.1f} deviations" if gap else "")
+
+
 def check(model: Path, folder: Path) -> str:
-    ours, theirs = (np.load(folder / f"{name}.npz") for name in ("vir", "llama"))
-    error = np.std(ours["logits"] - theirs["logits"]) / np.std(theirs["logits"])
-    same = int(np.cumprod(ours["text"] == theirs["text"]).sum())
+    agrees, likeness = compare(*(np.fromfile(folder / name, np.float32).reshape(STEPS, -1) for name in SIDES))
     spent = json.loads((folder / "vir.json").read_text())
     other_mb = spent["peak_mb"] - spent["weights_mb"] - spent["cache_mb"]
     facts = (
-        f"{model.name}: the logits are {error:.1%} apart, and the first {same} of {len(ours['text'])} tokens the same; "
+        f"{model.name}: {likeness}; "
         f"vir needs {other_mb:.0f} MB beside {spent['weights_mb']:.0f} of weights and {spent['cache_mb']:.0f} of cache"
     )
-    if not (error < MOST_ERROR and same >= SAME_TOKENS and other_mb < MOST_OTHER_MB):
+    if not (agrees and other_mb < MOST_OTHER_MB):
         raise WrongResultError(facts)
     return facts
 
 
 def take_turn(model: Path, settings: Settings, folder: Path) -> dict[str, Timing]:
     times: dict[str, Timing] = {}
-    for name, python in ("vir", sys.executable), ("llama", install_llama()):
-        options = [str(settings.threads), "1" if settings.is_quick else "3", f"{folder / name}.npz"]
+    for name, python in zip(SIDES, (sys.executable, install_llama()), strict=True):
+        options = [str(settings.threads), "1" if settings.is_quick else "3", str(STEPS), str(folder / name)]
         report = last_json([python, "-B", "-m", f"{PARTS}.on_{name}", model, *options], ENVIRONMENT)
         (folder / f"{name}.json").write_text(json.dumps(report))
         times |= {f"{name} {job}": Timing(report[f"{job}_ms"]) for job in JOBS}

@@ -1,4 +1,4 @@
-"""The trial that vir and llama.cpp both go through, each in its own process: MODEL THREADS REPETITIONS RESULTS.npz"""
+"""The trial that vir and llama.cpp both go through, each in a process: MODEL THREADS REPETITIONS STEPS LOGITS"""
 
 import sys
 import time
@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-MODEL, THREADS, REPETITIONS, RESULTS = Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]), sys.argv[4]
-CONTEXT, TIMED_TOKENS, GREEDY_TOKENS = 256, 128, 48
+MODEL, RESULTS = Path(sys.argv[1]), Path(sys.argv[5])
+THREADS, REPETITIONS, GREEDY_TOKENS = map(int, sys.argv[2:5])
+CONTEXT, TIMED_TOKENS = 256, 128
 PROMPT = "<|im_start|>user\nName the days of the week in order.<|im_end|>\n<|im_start|>assistant\n"
 
 Feed = Callable[[Sequence[int]], NDArray[np.float32]]  # Appends tokens, and gives the logits of the last.
@@ -31,9 +32,11 @@ def best_ms(restart: Callable[[], None], feed: Feed, step: int) -> float:
 
 
 def run(restart: Callable[[], None], feed: Feed, prompt: Sequence[int]) -> dict[str, float]:
-    logits = feed(prompt).copy()
-    text = [int(logits.argmax())]
-    while len(text) < GREEDY_TOKENS:
-        text.append(int(feed(text[-1:]).argmax()))
-    np.savez(RESULTS, logits=logits.ravel(), text=text)
+    """The logits of each greedy step go straight to the file, so that they do not count as the model's memory."""
+    tokens = prompt
+    with RESULTS.open("wb") as file:
+        for _ in range(GREEDY_TOKENS):
+            logits = feed(tokens)
+            logits.tofile(file)
+            tokens = [int(logits.argmax())]
     return {"generation_ms": best_ms(restart, feed, 1), "prompt_ms": best_ms(restart, feed, TIMED_TOKENS)}
