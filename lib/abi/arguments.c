@@ -140,25 +140,29 @@ void vir_check_overlap(const vir_source *source, const vir_func *func, const vir
                 params[clash.lower->param].info.name, params[clash.upper->param].info.name, func->name);
 }
 
+typedef struct word_search {
+  const vir_func *func;
+  vir_word_need *needs;
+} word_search;
+
 /* A view may be wider than what its root is aligned to. Plain accesses bear that, but an atomic does not. */
-static uint8_t word_of(const vir_value *inst) {
-  if (inst->op == VIR_OP_PADDED)
-    return sizeof(uint32_t);
-  bool is_atomic = vir_ops[inst->op].rule == VIR_RULE_ATOMIC;
-  bool is_wider = is_atomic && inst->type->bits > vir_lane_type(vir_buffer_root(vir_arg(inst, 0))->type->element)->bits;
-  return is_wider ? (uint8_t)vir_size_of(inst->type, 1) : 0;
+static void note_words(const vir_value *inst, void *data) {
+  word_search *s = data;
+  bool is_padded = inst->op == VIR_OP_PADDED;
+  if (!is_padded && vir_ops[inst->op].rule != VIR_RULE_ATOMIC)
+    return;
+  const vir_value *root = vir_buffer_root(vir_arg(inst, 0));
+  if (root->op != VIR_OP_PARAM)
+    return;
+  vir_word_need *need = &s->needs[root->imm];
+  uint8_t word = (uint8_t)vir_size_of(is_padded ? &vir_u32 : inst->type, 1);
+  if (word > vir_argument_rule_of(&s->func->params.items[root->imm].info).alignment)
+    need->alignment = VIR_MAX(need->alignment, word);
+  need->is_padded |= is_padded;
 }
 
-static void note_word(const vir_value *inst, void *data) {
-  uint8_t *words = data;
-  uint8_t word = word_of(inst);
-  const vir_value *root = word ? vir_buffer_root(vir_arg(inst, 0)) : NULL;
-  if (root && root->op == VIR_OP_PARAM)
-    words[root->imm] = VIR_MAX(words[root->imm], word);
-}
-
-const uint8_t *vir_find_words(const vir_func *func) {
-  uint8_t *words = VIR_NEW(&func->module->context->scratch, uint8_t, func->params.count);
-  vir_walk(func->body->region, note_word, words);
-  return words;
+const vir_word_need *vir_find_word_needs(const vir_func *func) {
+  word_search search = {func, VIR_NEW(&func->module->context->scratch, vir_word_need, func->params.count)};
+  vir_walk(func->body->region, note_words, &search);
+  return search.needs;
 }

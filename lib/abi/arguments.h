@@ -11,9 +11,8 @@ typedef struct vir_argument_rule {
 } vir_argument_rule;
 vir_argument_rule vir_argument_rule_of(const vir_param_info *param);
 
-/* For each parameter, the bytes of a word at which its memory must start and end, or 0 if its type says all. `padded`
- * and an atomic through a wider view need such words. The array lies in scratch memory. */
-const uint8_t *vir_find_words(const vir_func *func);
+/* One for each parameter, in scratch memory. */
+const vir_word_need *vir_find_word_needs(const vir_func *func);
 
 /* Checks each argument on its own. An error goes to `source`, at `launch`, or at the parameter if that is NULL. */
 void vir_check_arguments(const vir_source *source, const vir_func *func, const vir_argument *arguments,

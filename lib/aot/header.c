@@ -165,17 +165,18 @@ static void print_declarations(writer *w) {
 static const char *truth(bool value) { return value ? "true" : "false"; }
 
 static void print_params(writer *w, const vir_func *func, size_t index) {
-  const uint8_t *words = vir_find_words(func);
+  const vir_word_need *needs = vir_find_word_needs(func);
   print(w, "static const vir_aot_param vir_aot_params%zu_%s[] = {\n", index, w->prefix);
   for (size_t i = 0; i < func->params.count; i++) {
     const vir_param *param = &func->params.items[i];
     vir_argument_rule rule = vir_argument_rule_of(&param->info);
-    print(w, "    {%s, %u, %" PRIu64 ", %" PRIu64 ", %" PRIu64 ", %" PRIu64 "U, %u, %s, %s, %u},\n",
+    print(w, "    {%s, %u, %" PRIu64 ", %" PRIu64 ", %" PRIu64 ", %" PRIu64 "U, %u, %s, %s, %s, %u},\n",
           quoted(w, vir_format(w->arena, "argument '%s' of '%s'", param->info.name, func->name)), param->info.count,
           rule.least, rule.most, rule.alignment, param->info.type->bits, vir_elements_per_word(param->info.type),
-          truth(param->info.role >= VIR_ROLE_OUT), truth(vir_sizes_grid(param)), words[i]);
+          truth(param->info.role >= VIR_ROLE_OUT), truth(vir_sizes_grid(param)), truth(needs[i].is_padded),
+          needs[i].alignment);
   }
-  print(w, "    {NULL, 0, 0, 0, 0, 0, 0, false, false, 0}};\n");
+  print(w, "    {NULL, 0, 0, 0, 0, 0, 0, false, false, false, 0}};\n");
 }
 
 /* `buffers` has each buffer's parameter, by its name. */

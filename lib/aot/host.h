@@ -84,7 +84,8 @@ static inline void vir_aot_default_grid(uint32_t grid[3], const vir_aot_host *ho
 }
 
 static inline bool vir_aot_is_ragged(const vir_aot_param *param, vir_aot_argument argument) {
-  return param->word && argument.size && ((uintptr_t)argument.data | argument.size) % param->word;
+  bool is_misaligned = param->word_alignment && (uintptr_t)argument.data % param->word_alignment;
+  return argument.size && (is_misaligned || (param->is_padded && argument.size % 4));
 }
 
 /* A copy for one launch, with a word of zeros after it; or NULL. */

@@ -19,8 +19,8 @@ typedef struct vir_aot_param {
   uint32_t least, most, alignment;
   uint64_t bits;     /* Of a word, */
   uint32_t per_word; /* and the elements in it. */
-  bool is_written, sizes_grid;
-  uint8_t word; /* The task needs memory that starts and ends at a multiple of it, unless it is 0. */
+  bool is_written, sizes_grid, is_padded;
+  uint8_t word_alignment; /* What the task needs beyond `alignment`, or 0. */
 } vir_aot_param;
 
 /* The numbers are those of a vir_sharing. */

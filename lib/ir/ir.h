@@ -129,11 +129,17 @@ typedef struct vir_memory_hints {
   uint32_t alignment;
 } vir_memory_hints;
 
+/* What a kernel needs of an argument's memory, beyond what the parameter's type promises. */
+typedef struct vir_word_need {
+  uint8_t alignment; /* Of its start, or 0. */
+  bool is_padded;    /* It ends at a word of 4 bytes. */
+} vir_word_need;
+
 typedef struct vir_param {
   vir_param_info info;
-  uint32_t binding; /* The slot that a host binds it to; by default its index. */
-  bool sizes_grid;  /* An inferred grid covers this `in` buffer too, as it covers the results. */
-  uint8_t word;     /* As vir_find_words gives it. Only an executable's copy of the module says so. */
+  uint32_t binding;    /* The slot that a host binds it to; by default its index. */
+  bool sizes_grid;     /* An inferred grid covers this `in` buffer too, as it covers the results. */
+  vir_word_need words; /* Set only in an executable's copy of the module. */
   vir_memory_hints hints;
   vir_loc loc;
 } vir_param;

@@ -6,16 +6,17 @@
 
 void vir_find_padded_params(vir_module *module) {
   VIR_EACH_FUNC(func, module) {
-    const uint8_t *words = vir_find_words(func);
+    const vir_word_need *needs = vir_find_word_needs(func);
     for (size_t i = 0; i < func->params.count; i++)
-      func->params.items[i].word = words[i];
+      func->params.items[i].words = needs[i];
   }
 }
 
 static bool needs_copy(const vir_launch *launch, size_t index) {
   vir_argument argument = launch->arguments[index];
-  uint8_t word = launch->kernel->params.items[index].word;
-  return word && argument.size && ((uintptr_t)argument.data | argument.size) % word;
+  vir_word_need need = launch->kernel->params.items[index].words;
+  bool is_misaligned = need.alignment && (uintptr_t)argument.data % need.alignment;
+  return argument.size && (is_misaligned || (need.is_padded && argument.size % sizeof(uint32_t)));
 }
 
 static void launch_on_copies(vir_device *device, void *code, const vir_launch *launch) {

@@ -4,7 +4,7 @@
 
 #include "runtime/device.h"
 
-/* Sets `word` in the parameters of a module that is ready to run. */
+/* Sets `words` in the parameters of a module that is ready to run. */
 void vir_find_padded_params(vir_module *module);
 
 /* Launches on copies of the padded arguments that do not start and end at a word. Their sizes stay exact. */
