@@ -88,12 +88,13 @@ typedef struct access {
   vir_value *units, *index;
 } access;
 
+/* A vector's size need not be a multiple of the unit's, nor a divisor. */
 static vir_value *length(const access *a) {
+  uint64_t common = VIR_MIN(a->unit->bits, a->type->bits & -a->type->bits);
   vir_value *count = vir_len(a->b, a->units);
-  if (a->type->bits == a->unit->bits)
-    return count;
-  return a->type->bits > a->unit->bits ? vir_build_imm(a->b, VIR_OP_DIV, count, a->type->bits / a->unit->bits)
-                                       : vir_build_imm(a->b, VIR_OP_MUL, count, a->unit->bits / a->type->bits);
+  if (a->unit->bits > common)
+    count = vir_build_imm(a->b, VIR_OP_MUL, count, a->unit->bits / common);
+  return a->type->bits > common ? vir_build_imm(a->b, VIR_OP_DIV, count, a->type->bits / common) : count;
 }
 
 /* Of an element that has one or several. If the element is out of bounds, they all are. */
