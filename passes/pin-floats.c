@@ -2,6 +2,7 @@
  *
  * - Without `ieee` it may take x * 0, x / inf and x - x for 0, and x / x for 1, which is wrong for an infinity or a
  *   NaN. With `zerodivbug` it does so for 0 / x and x / 0 too, although it promised not to. One operand is hidden.
+ * - With `convertbug` it skips the rounding of an integer whose float is converted again. That float is hidden.
  * - A device that flushes with no mode for it may test x == 0 on the bits, where a subnormal is not zero, and may
  *   round a subnormal to 1.
  *
@@ -97,9 +98,23 @@ static bool is_at_risk(const vir_value *inst) {
          (tested_for_zero(inst) || rounds_away_from_zero(inst) || operand_to_hide(inst, &(vir_target){0}) != NONE);
 }
 
+static bool converts_floats(const vir_value *inst) {
+  return inst->op == VIR_OP_CONVERT && takes_floats(inst) && vir_is_float(inst->type);
+}
+
+/* A float holds every integer of half its bits. The driver sees through vectors and branches, so any use counts. */
+static vir_value *pin_rounding(vir_builder *b, const vir_value *inst) {
+  if (inst->op != VIR_OP_CONVERT || takes_floats(inst) || !vir_is_float(inst->type))
+    return NULL;
+  bool is_exact = 2 * vir_lane_type(vir_arg(inst, 0)->type)->bits <= vir_lane_type(inst->type)->bits;
+  return is_exact ? NULL : hidden(b, vir_append(b, inst));
+}
+
 static void run(vir_func *func, const vir_target *target) {
   if (target->architecture == VIR_SPIRV && vir_holds(func->body->region, is_at_risk))
     vir_lower(func, lower, (void *)target);
+  if (vir_target_has(target, VIR_CAP_CONVERT_BUG) && vir_holds(func->body->region, converts_floats))
+    vir_lower(func, pin_rounding, NULL);
 }
 
 const vir_pass vir_pass_pin_floats = {
