@@ -51,8 +51,8 @@ def compare(ours: NDArray[np.float32], theirs: NDArray[np.float32]) -> tuple[boo
     same = int(np.cumprod(ours.argmax(1) == theirs.argmax(1)).sum())
     last = min(same, len(ours) - 1)
     noise = np.std(ours - theirs, axis=1)
-    error = (noise / np.std(theirs, axis=1))[: last + 1].max()
-    gap = (theirs[last].max() - theirs[last, ours[last].argmax()]) / noise[last]
+    error = float((noise / np.std(theirs, axis=1))[: last + 1].max())
+    gap = float((theirs[last].max() - theirs[last, ours[last].argmax()]) / noise[last])
     facts = f"the logits are at most {error:.1%} apart, and the first {same} of {len(ours)} tokens the same"
     return error < MOST_ERROR and gap < NEAR_TIE, facts + (f", up to a gap of {gap:.1f} deviations" if gap else "")
 
@@ -72,7 +72,7 @@ def check(model: Path, folder: Path) -> str:
 
 def take_turn(model: Path, settings: Settings, folder: Path) -> dict[str, Timing]:
     times: dict[str, Timing] = {}
-    for name, python in zip(SIDES, (sys.executable, install_llama()), strict=True):
+    for name, python in zip(SIDES, (Path(sys.executable), install_llama()), strict=True):
         options = [str(settings.threads), "1" if settings.is_quick else "3", str(STEPS), str(folder / name)]
         report = last_json([python, "-B", "-m", f"{PARTS}.on_{name}", model, *options], ENVIRONMENT)
         (folder / f"{name}.json").write_text(json.dumps(report))
