@@ -1,10 +1,10 @@
 /* pin-floats: keeps a driver from folding float ops into what they are not.
  *
  * - Without `ieee` it may take x * 0, x / inf and x - x for 0, and x / x for 1, which is wrong for an infinity or a
- *   NaN. With `zerodivbug` it does so for 0 / x and x / 0 too, although it promised not to. One operand is hidden.
+ *   NaN. With `zerodivbug` it does so for 0 / x and x / 0 too, although it promised not to. Such operands are hidden.
  * - With `convertbug` it skips the rounding of an integer whose float is converted again. That float is hidden.
  * - A device that flushes with no mode for it may test x == 0 on the bits, where a subnormal is not zero, and may
- *   round a subnormal to 1.
+ *   round a subnormal to 1. It folds a subnormal literal without flushing it, so that is hidden.
  *
  * simplify would undo the hiding, so this comes after it. */
 #include "ir/number.h"
@@ -14,32 +14,51 @@
 #include <float.h>
 #include <math.h>
 
-static bool is_zero(const vir_value *x) {
-  return vir_is_const(x) && vir_float_value(vir_lane_type(x->type), x->imm) == 0;
+static double value_of(const vir_value *literal) { return vir_float_value(vir_lane_type(literal->type), literal->imm); }
+
+static bool is_zero(const vir_value *x) { return vir_is_const(x) && value_of(x) == 0; }
+static bool is_infinite(const vir_value *x) { return vir_is_const(x) && isinf(value_of(x)); }
+
+static bool is_subnormal(const vir_value *x) {
+  return vir_is_const(x) && vir_lane_type(x->type) == &vir_f32 && fpclassify((float)value_of(x)) == FP_SUBNORMAL;
 }
 
-static bool is_infinite(const vir_value *x) {
-  return vir_is_const(x) && isinf(vir_float_value(vir_lane_type(x->type), x->imm));
+/* A driver folds each lane of a vector by itself. */
+static bool in_a_lane(bool (*is_wanted)(const vir_value *), const vir_value *x) {
+  for (uint32_t i = 0; x->op == VIR_OP_VECTOR && i < x->args.count; i++)
+    if (is_wanted(vir_arg(x, i)))
+      return true;
+  return is_wanted(x);
 }
 
 static bool takes_floats(const vir_value *inst) {
   return vir_op_is(inst->op, VIR_LANEWISE) && vir_is_float(vir_arg(inst, 0)->type);
 }
 
-enum { NONE = -1 };
+/* Sets of operands. */
+enum { FIRST = 1, SECOND = 2 };
 
-static int operand_to_hide(const vir_value *inst, const vir_target *target) {
+static unsigned operands_to_hide(const vir_value *inst, const vir_target *target) {
   if (inst->op != VIR_OP_MUL && inst->op != VIR_OP_DIV && inst->op != VIR_OP_SUB && inst->op != VIR_OP_FMA)
-    return NONE;
+    return 0;
   const vir_value *x = vir_arg(inst, 0);
   const vir_value *y = vir_arg(inst, 1);
+  bool x_has_zero = in_a_lane(is_zero, x);
+  bool y_has_zero = in_a_lane(is_zero, y);
   if (vir_target_has(target, VIR_CAP_IEEE)) {
     bool is_at_fault = inst->op == VIR_OP_DIV && vir_target_has(target, VIR_CAP_ZERO_DIV_BUG);
-    return is_at_fault && (is_zero(x) || is_zero(y)) ? is_zero(y) : NONE;
+    return is_at_fault ? x_has_zero * FIRST | y_has_zero * SECOND : 0;
   }
-  if (is_zero(x) || (x == y && (inst->op == VIR_OP_SUB || inst->op == VIR_OP_DIV)))
-    return 0;
-  return is_zero(y) || (inst->op == VIR_OP_DIV && is_infinite(y)) ? 1 : NONE;
+  bool cancels = x == y && (inst->op == VIR_OP_SUB || inst->op == VIR_OP_DIV);
+  bool vanishes = inst->op == VIR_OP_DIV && in_a_lane(is_infinite, y);
+  return (x_has_zero || cancels) * FIRST | (y_has_zero || vanishes) * SECOND;
+}
+
+static unsigned subnormal_operands(const vir_value *inst) {
+  unsigned found = 0;
+  for (uint32_t i = 0; i < inst->args.count; i++)
+    found |= (unsigned)in_a_lane(is_subnormal, vir_arg(inst, i)) << i;
+  return found;
 }
 
 /* The grid's size reaches the driver only at run time, and is never 0. A choice of 1 or 0 would read as a mask. */
@@ -81,21 +100,21 @@ static vir_value *flush_explicitly(vir_builder *b, const vir_value *inst) {
 static vir_value *lower(vir_builder *b, const vir_value *inst) {
   if (!takes_floats(inst))
     return NULL;
-  int index = operand_to_hide(inst, b->data);
-  if (index == NONE) {
-    bool lacks_mode = b->func->float_mode & VIR_FLOAT_FLUSH && !vir_target_has(b->data, VIR_CAP_FLUSH32);
-    return lacks_mode ? flush_explicitly(b, inst) : NULL;
-  }
+  bool lacks_mode = b->func->float_mode & VIR_FLOAT_FLUSH && !vir_target_has(b->data, VIR_CAP_FLUSH32);
+  unsigned to_hide = operands_to_hide(inst, b->data) | (lacks_mode ? subnormal_operands(inst) : 0);
   vir_value copy = *inst;
   copy.args = vir_prepend(b, vir_arg(inst, 0), vir_values_after(inst->args, 1));
-  copy.args.items[index] = hidden(b, vir_arg(inst, index));
-  return vir_emit(b, copy);
+  for (uint32_t i = 0; i < copy.args.count; i++)
+    if (to_hide >> i & 1)
+      copy.args.items[i] = hidden(b, vir_arg(inst, i));
+  vir_value *flushed = lacks_mode ? flush_explicitly(b, &copy) : NULL;
+  return flushed || !to_hide ? flushed : vir_emit(b, copy);
 }
 
 /* Whether any target might need `inst` changed. */
 static bool is_at_risk(const vir_value *inst) {
-  return takes_floats(inst) &&
-         (tested_for_zero(inst) || rounds_away_from_zero(inst) || operand_to_hide(inst, &(vir_target){0}) != NONE);
+  return takes_floats(inst) && (tested_for_zero(inst) || rounds_away_from_zero(inst) || subnormal_operands(inst) ||
+                                operands_to_hide(inst, &(vir_target){0}));
 }
 
 static bool converts_floats(const vir_value *inst) {

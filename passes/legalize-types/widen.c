@@ -69,8 +69,8 @@ static vir_value *convert(vir_builder *b, vir_value *x, const vir_type *to, bool
   }
   if (vir_is_float(x->type) && vir_is_small(to))
     x = clamp_int(b, vir_convert(b, x, &vir_i32), to);
-  else if (saturates && vir_is_int(x->type) && vir_is_int(to))
-    x = clamp_int(b, x, to);
+  else if (saturates && !vir_is_float(x->type) && vir_is_int(to))
+    x = clamp_int(b, vir_is_bool(x->type) ? vir_convert(b, x, &vir_u32) : x, to);
   return vir_convert(b, vir_is_small(to) ? vir_convert(b, x, wide_lane(to)) : x, to);
 }
 

@@ -40,3 +40,12 @@ for version in ("1.1", "1.2", "1.3") * ("spirv-tools" in FEATURES):
     module = subprocess.check_output(emit, input=source.encode())
     subprocess.run(["spirv-val", "--target-env", f"vulkan{version}", "-"], input=module, check=True)
     assert subprocess.check_output(["vir-dis", "-"], input=module).count(b" PackedVectorFormat4x8Bit") == len(OPS)
+
+# True is 1, which an i1 cannot hold.
+TRUTH = """kernel @k(%a: in u32[1], %out: out i32[3]) {
+  %x = load %a[0]  %true = ne %x, 0
+  %0 = convert_sat %true : i1  %1 = convert %true : i1  %2 = convert_sat %true : i2
+  %3 = convert %0 : i32  %4 = convert %1 : i32  %5 = convert %2 : i32
+  store %out[0], %3  store %out[1], %4  store %out[2], %5
+}"""
+check(TRUTH, {"a": np.uint32([7])}, {"out": np.int32([0, -1, 1])})
