@@ -31,6 +31,9 @@ static bool in_a_lane(bool (*is_wanted)(const vir_value *), const vir_value *x) 
   return is_wanted(x);
 }
 
+/* The driver may fold more than simplify has. */
+static bool may_be_zero(const vir_value *x) { return !vir_is_const(x) || is_zero(x); }
+
 static bool takes_floats(const vir_value *inst) {
   return vir_op_is(inst->op, VIR_LANEWISE) && vir_is_float(vir_arg(inst, 0)->type);
 }
@@ -43,15 +46,13 @@ static unsigned operands_to_hide(const vir_value *inst, const vir_target *target
     return 0;
   const vir_value *x = vir_arg(inst, 0);
   const vir_value *y = vir_arg(inst, 1);
-  bool x_has_zero = in_a_lane(is_zero, x);
-  bool y_has_zero = in_a_lane(is_zero, y);
-  if (vir_target_has(target, VIR_CAP_IEEE)) {
-    bool is_at_fault = inst->op == VIR_OP_DIV && vir_target_has(target, VIR_CAP_ZERO_DIV_BUG);
-    return is_at_fault ? x_has_zero * FIRST | y_has_zero * SECOND : 0;
-  }
+  bool is_at_fault = inst->op == VIR_OP_DIV && vir_target_has(target, VIR_CAP_ZERO_DIV_BUG);
+  unsigned for_bug = is_at_fault ? may_be_zero(x) * FIRST | may_be_zero(y) * SECOND : 0;
+  if (vir_target_has(target, VIR_CAP_IEEE))
+    return for_bug;
   bool cancels = x == y && (inst->op == VIR_OP_SUB || inst->op == VIR_OP_DIV);
   bool vanishes = inst->op == VIR_OP_DIV && in_a_lane(is_infinite, y);
-  return (x_has_zero || cancels) * FIRST | (y_has_zero || vanishes) * SECOND;
+  return for_bug | (in_a_lane(is_zero, x) || cancels) * FIRST | (in_a_lane(is_zero, y) || vanishes) * SECOND;
 }
 
 static unsigned subnormal_operands(const vir_value *inst) {
@@ -108,10 +109,10 @@ static vir_value *lower(vir_builder *b, const vir_value *inst) {
     if (to_hide >> i & 1)
       copy.args.items[i] = hidden(b, vir_arg(inst, i));
   vir_value *flushed = lacks_mode ? flush_explicitly(b, &copy) : NULL;
-  return flushed || !to_hide ? flushed : vir_emit(b, copy);
+  return flushed || !to_hide ? flushed : vir_append(b, &copy);
 }
 
-/* Whether any target might need `inst` changed. */
+/* Whether a target without quirks might need `inst` changed. */
 static bool is_at_risk(const vir_value *inst) {
   return takes_floats(inst) && (tested_for_zero(inst) || rounds_away_from_zero(inst) || subnormal_operands(inst) ||
                                 operands_to_hide(inst, &(vir_target){0}));
@@ -130,7 +131,8 @@ static vir_value *pin_rounding(vir_builder *b, const vir_value *inst) {
 }
 
 static void run(vir_func *func, const vir_target *target) {
-  if (target->architecture == VIR_SPIRV && vir_holds(func->body->region, is_at_risk))
+  bool hides_divisions = vir_target_has(target, VIR_CAP_ZERO_DIV_BUG);
+  if (target->architecture == VIR_SPIRV && (hides_divisions || vir_holds(func->body->region, is_at_risk)))
     vir_lower(func, lower, (void *)target);
   if (vir_target_has(target, VIR_CAP_CONVERT_BUG) && vir_holds(func->body->region, converts_floats))
     vir_lower(func, pin_rounding, NULL);
