@@ -68,6 +68,13 @@ static vir_value *hidden(vir_builder *b, vir_value *x) {
   return vir_select(b, vir_splat(b, never, x->type->lanes), vir_const_float(b, x->type, 3), x);
 }
 
+static vir_values hidden_operands(vir_builder *b, const vir_value *inst, unsigned which) {
+  vir_values args = vir_new_values(b, inst->args.count);
+  for (uint32_t i = 0; i < args.count; i++)
+    args.items[i] = which >> i & 1 ? hidden(b, vir_arg(inst, i)) : vir_arg(inst, i);
+  return args;
+}
+
 /* The f32 that `inst` tests for zero, or NULL. */
 static vir_value *tested_for_zero(const vir_value *inst) {
   vir_value *x = vir_arg(inst, 0);
@@ -104,12 +111,12 @@ static vir_value *lower(vir_builder *b, const vir_value *inst) {
   bool lacks_mode = b->func->float_mode & VIR_FLOAT_FLUSH && !vir_target_has(b->data, VIR_CAP_FLUSH32);
   unsigned to_hide = operands_to_hide(inst, b->data) | (lacks_mode ? subnormal_operands(inst) : 0);
   vir_value copy = *inst;
-  copy.args = vir_prepend(b, vir_arg(inst, 0), vir_values_after(inst->args, 1));
-  for (uint32_t i = 0; i < copy.args.count; i++)
-    if (to_hide >> i & 1)
-      copy.args.items[i] = hidden(b, vir_arg(inst, i));
+  if (to_hide)
+    copy.args = hidden_operands(b, inst, to_hide);
   vir_value *flushed = lacks_mode ? flush_explicitly(b, &copy) : NULL;
-  return flushed || !to_hide ? flushed : vir_append(b, &copy);
+  if (flushed)
+    return flushed;
+  return to_hide ? vir_append(b, &copy) : NULL; /* vir_emit would offer it to this hook again. */
 }
 
 /* Whether a target without quirks might need `inst` changed. */

@@ -7,7 +7,7 @@
 /* Sets `words` in the parameters of a module that is ready to run. */
 void vir_find_padded_params(vir_module *module);
 
-/* Launches on copies of the padded arguments that do not start and end at a word. Their sizes stay exact. */
+/* Launches on copies of the arguments that do not meet their vir_word_need. Their sizes stay exact. */
 void vir_launch_padded(vir_device *device, void *code, const vir_launch *launch);
 
 #endif
