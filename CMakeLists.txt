@@ -72,8 +72,8 @@ if(VIR_WITH_LLVM)
   target_include_directories(vir-llvm PRIVATE lib .)
   target_include_directories(vir-llvm SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS} ${PROJECT_BINARY_DIR}/generated)
   vir_embed_text(generated/aot-call.inc lib/aot/call.h)
-  vir_embed_text(generated/aot-host.inc lib/aot/cpu.h lib/abi/spans.h lib/abi/overlap.h lib/aot/state.h
-                 lib/aot/checks.h lib/aot/host.h)
+  vir_embed_text(generated/aot-host.inc lib/aot/cpu.h lib/abi/spans.h lib/abi/overlap.h lib/abi/words.h
+                 lib/aot/state.h lib/aot/checks.h lib/aot/host.h)
   target_compile_definitions(vir-llvm INTERFACE VIR_WITH_LLVM)
   find_program(VIR_LLVM_SPIRV llvm-spirv DOC "The default translator from LLVM IR to SPIR-V")
   set(translator $<IF:$<BOOL:${VIR_LLVM_SPIRV}>,${VIR_LLVM_SPIRV},llvm-spirv>)

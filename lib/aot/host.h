@@ -3,6 +3,7 @@
 #ifndef VIR_AOT_HOST_H
 #define VIR_AOT_HOST_H
 
+#include "abi/words.h"
 #include "aot/checks.h"
 #include "aot/cpu.h"
 
@@ -83,11 +84,6 @@ static inline void vir_aot_default_grid(uint32_t grid[3], const vir_aot_host *ho
     vir_infer_grid(grid, func->workgroup, host->lanes);
 }
 
-static inline bool vir_aot_is_ragged(const vir_aot_param *param, vir_aot_argument argument) {
-  bool is_misaligned = param->word_alignment && (uintptr_t)argument.data % param->word_alignment;
-  return argument.size && (is_misaligned || (param->is_padded && argument.size % 4));
-}
-
 /* A copy for one launch, with a word of zeros after it; or NULL. */
 static inline void *vir_aot_copy(vir_aot_host *host, const void *bytes, size_t size) {
   void *copy = vir_aot_push(host, UINT32_MAX, size + 4);
@@ -95,11 +91,12 @@ static inline void *vir_aot_copy(vir_aot_host *host, const void *bytes, size_t s
 }
 
 /* The task takes whole, aligned words of some arguments. Gives them as they are, with copies where it must, or NULL. */
-static inline const vir_aot_argument *vir_aot_pad(vir_aot_host *host, const vir_aot_func *func,
-                                                  const vir_aot_argument *arguments) {
+static inline const vir_aot_argument *vir_aot_whole_words(vir_aot_host *host, const vir_aot_func *func,
+                                                          const vir_aot_argument *arguments) {
   vir_aot_argument *copies = NULL;
   for (uint32_t i = 0; i < func->param_count; i++) {
-    if (!vir_aot_is_ragged(&func->params[i], arguments[i]))
+    const vir_aot_param *param = &func->params[i];
+    if (!vir_needs_copy(arguments[i].data, arguments[i].size, param->word_alignment, param->is_padded))
       continue;
     if (!copies)
       copies = (vir_aot_argument *)vir_aot_copy(host, arguments, func->param_count * sizeof *copies);
@@ -111,8 +108,8 @@ static inline const vir_aot_argument *vir_aot_pad(vir_aot_host *host, const vir_
   return copies ? copies : arguments;
 }
 
-static inline void vir_aot_unpad(const vir_aot_func *func, const vir_aot_argument *arguments,
-                                 const vir_aot_argument *copies) {
+static inline void vir_aot_copy_back(const vir_aot_func *func, const vir_aot_argument *arguments,
+                                     const vir_aot_argument *copies) {
   for (uint32_t i = 0; i < func->param_count; i++)
     if (func->params[i].is_written && copies[i].data != arguments[i].data)
       __builtin_memcpy((void *)arguments[i].data, copies[i].data, copies[i].size);
@@ -153,12 +150,12 @@ static inline vir_aot_status vir_aot_run_task(vir_aot_host *host, uint32_t index
     if (func->max_grid[axis] && func->max_grid[axis] < groups[axis])
       groups[axis] = func->max_grid[axis];
   }
-  const vir_aot_argument *padded = vir_aot_pad(host, func, arguments);
-  vir_job job = {&host->code[index], padded, grid, groups, NULL, 0, 0, 0, 0, 0};
+  const vir_aot_argument *whole = vir_aot_whole_words(host, func, arguments);
+  vir_job job = {&host->code[index], whole, grid, groups, NULL, 0, 0, 0, 0, 0};
   if (!host->status)
     vir_aot_do_job(host, func, &job);
   if (!host->status)
-    vir_aot_unpad(func, arguments, padded);
+    vir_aot_copy_back(func, arguments, whole);
   vir_aot_pop(host, UINT32_MAX);
   return host->status;
 }

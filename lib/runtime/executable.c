@@ -2,8 +2,8 @@
 
 #include "abi/spans.h"
 #include "ir/rewrite.h"
+#include "runtime/copies.h"
 #include "runtime/memory.h"
-#include "runtime/padding.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -42,7 +42,7 @@ static void compile(void *data) {
   vir_refuse_foreign(e->module);
   if (device->prepare)
     device->prepare(device, e->module, &e->code);
-  vir_find_padded_params(e->module);
+  vir_set_word_needs(e->module);
   if (e->entry->kind == VIR_PROGRAM)
     e->program = vir_lay_out(&(vir_map){0}, e->entry);
 }

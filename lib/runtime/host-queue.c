@@ -1,5 +1,5 @@
 /* The queue of the CPU and of the interpreter: plain memory, and one step after another. */
-#include "runtime/padding.h"
+#include "runtime/copies.h"
 #include "support/clock.h"
 
 #include <stdlib.h>
@@ -28,7 +28,7 @@ static double replay(vir_device *device, vir_steps steps, void **recording) {
   double start = vir_now_ms();
   for (const vir_step *step = steps.items; step < steps.items + steps.count; step++) {
     switch (step->kind) {
-    case VIR_STEP_LAUNCH: vir_launch_padded(device, step->code, &step->launch); break;
+    case VIR_STEP_LAUNCH: vir_launch_on_whole_words(device, step->code, &step->launch); break;
     case VIR_STEP_COPY: memcpy(step->to.data, step->from, step->to.size); break;
     case VIR_STEP_CLEAR: memset(step->to.data, 0, step->to.size); break;
     }

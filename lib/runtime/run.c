@@ -1,6 +1,6 @@
 /* The calls that do their work at once. */
+#include "runtime/copies.h"
 #include "runtime/memory.h"
-#include "runtime/padding.h"
 #include "runtime/sequence.h"
 #include "runtime/workspace.h"
 
@@ -9,7 +9,7 @@ enum { LONGEST_COPY = 8 << 20 };
 
 static void launch_now(const vir_executable *executable, const vir_launch *launch, void *data) {
   (void)data;
-  vir_launch_padded(executable->device, executable->code, launch);
+  vir_launch_on_whole_words(executable->device, executable->code, launch);
 }
 
 /* The interpreter rewinds the arena when the temporary ends. */

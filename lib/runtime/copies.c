@@ -1,10 +1,11 @@
-#include "runtime/padding.h"
+#include "runtime/copies.h"
 
 #include "abi/arguments.h"
+#include "abi/words.h"
 
 #include <string.h>
 
-void vir_find_padded_params(vir_module *module) {
+void vir_set_word_needs(vir_module *module) {
   VIR_EACH_FUNC(func, module) {
     const vir_word_need *needs = vir_find_word_needs(func);
     for (size_t i = 0; i < func->params.count; i++)
@@ -15,8 +16,7 @@ void vir_find_padded_params(vir_module *module) {
 static bool needs_copy(const vir_launch *launch, size_t index) {
   vir_argument argument = launch->arguments[index];
   vir_word_need need = launch->kernel->params.items[index].words;
-  bool is_misaligned = need.alignment && (uintptr_t)argument.data % need.alignment;
-  return argument.size && (is_misaligned || (need.is_padded && argument.size % sizeof(uint32_t)));
+  return vir_needs_copy(argument.data, argument.size, need.alignment, need.is_padded);
 }
 
 static void launch_on_copies(vir_device *device, void *code, const vir_launch *launch) {
@@ -30,16 +30,16 @@ static void launch_on_copies(vir_device *device, void *code, const vir_launch *l
     if (needs_copy(launch, i))
       copy->data = memcpy(vir_allocate(scratch, vir_padded_size(copy->size), 1), copy->data, copy->size);
   }
-  vir_launch padded = *launch;
-  padded.arguments = copies;
-  device->launch(device, code, &padded);
+  vir_launch copied = *launch;
+  copied.arguments = copies;
+  device->launch(device, code, &copied);
   for (size_t i = 0; i < count; i++)
     if (needs_copy(launch, i) && launch->kernel->params.items[i].info.role != VIR_ROLE_IN)
       memcpy(launch->arguments[i].data, copies[i].data, copies[i].size);
   vir_arena_rewind(scratch, mark);
 }
 
-void vir_launch_padded(vir_device *device, void *code, const vir_launch *launch) {
+void vir_launch_on_whole_words(vir_device *device, void *code, const vir_launch *launch) {
   bool copies = false;
   for (size_t i = 0; i < launch->kernel->params.count; i++)
     copies |= needs_copy(launch, i);
