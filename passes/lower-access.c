@@ -112,7 +112,7 @@ static vir_value *lower(vir_builder *b, const vir_value *inst) {
     return is_vector_access(inst) ? guard_vector(b, inst) : guard_scalar(b, inst);
   if (b->func->kind != VIR_TASK)
     return NULL;
-  if (vir_ops[inst->op].rule == VIR_RULE_ATOMIC && vir_buffer_root(vir_arg(inst, 0))->op == VIR_OP_SHARED)
+  if (vir_is_atomic(inst) && vir_buffer_root(vir_arg(inst, 0))->op == VIR_OP_SHARED)
     return plain_atomic(b, inst);
   if (inst->op == VIR_OP_VSTORE && !vir_is_const(vir_arg(inst, MASK)) && !vir_target_has(b->data, VIR_CAP_MASKED_STORE))
     return branch_on_full_mask(b, inst);

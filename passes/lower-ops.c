@@ -140,8 +140,7 @@ static vir_value *truncation(vir_builder *b, const vir_value *inst, vir_value *x
 }
 
 static bool narrows_float(const vir_value *inst) {
-  const vir_type *to = vir_lane_type(inst->type);
-  return inst->op == VIR_OP_CONVERT && (to == &vir_f16 || to == &vir_bf16);
+  return inst->op == VIR_OP_CONVERT && vir_is_half(vir_lane_type(inst->type));
 }
 
 /* Vulkan leaves open the bits of a NaN, and the rounding too, unless `ieee` sets it for f16. */
@@ -201,8 +200,6 @@ static vir_value *fold_lanes(vir_builder *b, const vir_value *inst, vir_value *v
 
 /* The choice */
 
-static bool is_const_below(const vir_value *x, uint64_t bound) { return vir_is_const(x) && x->imm < bound; }
-
 static bool is_nonzero_float(const vir_value *x) {
   return vir_is_const(x) && fabs(vir_float_value(x->type, x->imm)) >= 0x1p-126;
 }
@@ -216,7 +213,7 @@ static bool needs_lowering(const vir_value *inst) {
   case VIR_OP_DIV:
   case VIR_OP_REM: return vir_is_int(x->type) && (is_signed(x) || !vir_is_const(y) || y->imm == 0);
   case VIR_OP_SHL:
-  case VIR_OP_SHR: return !is_const_below(y, width_of(x));
+  case VIR_OP_SHR: return !vir_is_const_below(y, width_of(x));
   case VIR_OP_ABS: return vir_is_int(x->type) && !is_signed(x);
   case VIR_OP_POPCOUNT:
   case VIR_OP_CLZ:
@@ -229,7 +226,7 @@ static bool needs_lowering(const vir_value *inst) {
   case VIR_OP_HIGH_WORD:
   case VIR_OP_JOIN_WORDS: return inst->type->lanes > 1;
   case VIR_OP_EXTRACT:
-  case VIR_OP_INSERT: return !is_const_below(y, x->type->lanes);
+  case VIR_OP_INSERT: return !vir_is_const_below(y, x->type->lanes);
   case VIR_OP_ROTL:
   case VIR_OP_ROTR:
   case VIR_OP_ADD_SAT:

@@ -149,7 +149,7 @@ typedef struct word_search {
 static void note_words(const vir_value *inst, void *data) {
   word_search *s = data;
   bool is_padded = inst->op == VIR_OP_PADDED;
-  if (!is_padded && vir_ops[inst->op].rule != VIR_RULE_ATOMIC)
+  if (!is_padded && !vir_is_atomic(inst))
     return;
   const vir_value *root = vir_buffer_root(vir_arg(inst, 0));
   if (root->op != VIR_OP_PARAM)

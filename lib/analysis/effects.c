@@ -54,8 +54,7 @@ static unsigned own_flags(const vir_value *inst) {
   default:
     return (vir_op_is(inst->op, VIR_SYNCS) ? VIR_EFFECT_SYNCS : 0) |
            (vir_op_is(inst->op, VIR_SUBGROUP) ? VIR_EFFECT_SUBGROUP : 0) |
-           (vir_ops[inst->op].rule == VIR_RULE_ATOMIC ? VIR_EFFECT_ATOMIC : 0) |
-           (vir_is_loop(inst) ? VIR_EFFECT_LOOPS : 0);
+           (vir_is_atomic(inst) ? VIR_EFFECT_ATOMIC : 0) | (vir_is_loop(inst) ? VIR_EFFECT_LOOPS : 0);
   }
 }
 

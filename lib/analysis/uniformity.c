@@ -101,7 +101,7 @@ static bool always_varies(const analysis *a, const vir_value *inst) {
   if (vir_op_is(inst->op, VIR_SUBGROUP))
     return !a->ranges; /* A workgroup has several subgroups. */
   return inst->op == VIR_OP_GLOBAL_ID || inst->op == VIR_OP_LOCAL_ID || inst->op == VIR_OP_CALL ||
-         inst->op == VIR_OP_FOREIGN || vir_ops[inst->op].rule == VIR_RULE_ATOMIC;
+         inst->op == VIR_OP_FOREIGN || vir_is_atomic(inst);
 }
 
 static vir_spread op_spread(const analysis *a, const vir_value *inst) {

@@ -84,7 +84,6 @@ static void check_int_dot(subject s) {
 }
 
 static bool holds_f8(const vir_type *type) { return type->element == &vir_f8e4m3 || type->element == &vir_f8e5m2; }
-static bool is_half(const vir_type *type) { return type == &vir_f16 || type == &vir_bf16; }
 
 static void check_float_dot(subject s) {
   if (s.dot->op != VIR_OP_FDOT2_ACC16)
@@ -95,12 +94,13 @@ static void check_float_dot(subject s) {
     need_operands(s, "component-type", holds_f8(s.a) && holds_f8(s.b), "components of f8e4m3 or f8e5m2");
   } else {
     need_operands(s, "length", s.a->lanes == 2 && s.b->lanes == 2, "vectors of 2 components");
-    need_operands(s, "component-type", is_half(s.a->element) && is_half(s.b->element), "components of f16 or bf16");
+    need_operands(s, "component-type", vir_is_half(s.a->element) && vir_is_half(s.b->element),
+                  "components of f16 or bf16");
     need_operands(s, "encoding", s.a == s.b, "f16 in both operands, or bf16 in both");
   }
   s.reached = VIR_DOT_NEEDS_OPERANDS;
   if (s.dot->op == VIR_OP_FDOT2_ACC16) {
-    need_result(s, "result-type", is_half(s.result), "f16 or bf16");
+    need_result(s, "result-type", vir_is_half(s.result), "f16 or bf16");
     need_result(s, "result-encoding", s.result == s.a->element, "the type of its components");
   }
   need_accumulator(s);

@@ -265,6 +265,10 @@ static inline bool vir_is_const(const vir_value *value) { return value->op == VI
 static inline bool vir_is_const_of(const vir_value *value, uint64_t bits) {
   return vir_is_const(value) && value->imm == bits;
 }
+static inline bool vir_is_const_below(const vir_value *value, uint64_t end) {
+  return vir_is_const(value) && value->imm < end;
+}
+static inline bool vir_is_atomic(const vir_value *inst) { return vir_ops[inst->op].rule == VIR_RULE_ATOMIC; }
 
 /* The parts of a `for`, a `while` or a `lanes`. */
 static inline bool vir_is_loop(const vir_value *inst) { return inst->regions[0] && inst->op != VIR_OP_IF; }

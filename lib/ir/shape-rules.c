@@ -1,36 +1,38 @@
 /* The type rules of the ops on shaped values. Nothing broadcasts, and no arithmetic is element by element. */
 #include "ir/number.h"
+#include "ir/rule.h"
 #include "ir/shape.h"
 
 #include <inttypes.h>
 
-/* The op under the rule. */
-typedef struct subject {
-  const vir_func *func;
-  const vir_value *inst;
-  vir_context *context;
-  const vir_type *real; /* The precision of its operands. */
-} subject;
-
-#define REFUSE(s, format, ...) VIR_REFUSE((s).func, (s).inst, "'%s' " format, vir_ops[(s).inst->op].name, __VA_ARGS__)
-
-static const vir_type *operand(subject s, uint32_t index) { return vir_arg(s.inst, index)->type; }
 static bool is_vector(const vir_type *type) { return type->kind == VIR_TYPE_CVECTOR; }
 static bool is_matrix(const vir_type *type) { return type->kind == VIR_TYPE_CMATRIX; }
 
-static const vir_type *complex_number(subject s) { return vir_complex_type(s.context, s.real); }
-static const vir_type *vector_of(subject s, uint64_t length) { return vir_cvector_type(s.context, s.real, length); }
-
-static const vir_type *matrix_of(subject s, uint64_t rows, uint64_t columns) {
-  const vir_type *type = vir_cmatrix_type(s.context, s.real, rows, columns);
-  vir_need_countable(s.func, s.inst, type);
-  return type;
+/* Of the written result type and then the operands; or NULL. */
+static const vir_type *first_with_precision(subject s) {
+  if (vir_op_is(s.inst->op, VIR_TYPED) && vir_precision_of(s.inst->type))
+    return s.inst->type;
+  for (uint32_t i = 0; i < s.inst->args.count; i++)
+    if (vir_precision_of(operand(s, i)))
+      return operand(s, i);
+  return NULL;
 }
 
-static const vir_type *need(subject s, uint32_t index, bool holds, const char *wanted) {
-  if (!holds)
-    REFUSE(s, "needs %s as operand %u, but it is %s", wanted, index + 1, operand(s, index)->name);
-  return operand(s, index);
+/* In the precision of the operands, or else in the function's. */
+static const vir_type *real_number(subject s) {
+  const vir_type *first = first_with_precision(s);
+  return first ? vir_precision_of(first) : s.func->info.precision;
+}
+
+static const vir_type *complex_number(subject s) { return vir_complex_type(context_of(s), real_number(s)); }
+static const vir_type *vector_of(subject s, uint64_t length) {
+  return vir_cvector_type(context_of(s), real_number(s), length);
+}
+
+static const vir_type *matrix_of(subject s, uint64_t rows, uint64_t columns) {
+  const vir_type *type = vir_cmatrix_type(context_of(s), real_number(s), rows, columns);
+  vir_need_countable(s.func, s.inst, type);
+  return type;
 }
 
 /* For a rule that ties the first two operands together. */
@@ -48,7 +50,7 @@ static void need_operands(subject s, uint32_t least, uint32_t most) {
 
 /* The operands from `first` on must be scalars. Returns a real if all are real, and else a complex number. */
 static const vir_type *join_scalars(subject s, uint32_t first) {
-  const vir_type *joined = s.real;
+  const vir_type *joined = real_number(s);
   for (uint32_t i = first; i < s.inst->args.count; i++)
     if (vir_is_complex(need(s, i, vir_is_shaped_scalar(operand(s, i)), "a real or a complex number")))
       joined = operand(s, i);
@@ -75,7 +77,8 @@ static const vir_type *constant_type(subject s) {
   need_operands(s, 1, 2);
   for (uint32_t i = 0; i < s.inst->args.count; i++)
     need(s, i, vir_is_const(vir_arg(s.inst, i)) && vir_is_real(operand(s, i)), "a real literal");
-  return s.inst->args.count == 1 || vir_float_value(s.real, vir_arg(s.inst, 1)->imm) == 0 ? s.real : complex_number(s);
+  return s.inst->args.count == 1 || vir_float_value(real_number(s), vir_arg(s.inst, 1)->imm) == 0 ? real_number(s)
+                                                                                                  : complex_number(s);
 }
 
 static const vir_type *cmatrix_type(subject s) {
@@ -151,7 +154,7 @@ static const vir_type *parts_type(subject s) {
   if (!vir_precision_of(type))
     REFUSE(s, "moves a real or a shaped value, not %s", type->name);
   vir_need_countable(s.func, s.inst, type);
-  const vir_type *buffer = vir_buffer_type(s.context, vir_precision_of(type));
+  const vir_type *buffer = vir_buffer_type(context_of(s), vir_precision_of(type));
   need(s, 0, operand(s, 0) == buffer, buffer->name);
   need(s, 1, operand(s, 1) == &vir_u32, "a u32");
   need(s, 2, operand(s, 2) == &vir_u32, "a u32");
@@ -162,7 +165,7 @@ static const vir_type *column_type(subject s) {
   need_literal(s, 0);
   const vir_type *type = s.inst->type;
   if (!type || type == &vir_unknown)
-    REFUSE(s, "needs its type, which nothing else tells\nnote: end it in ': %s', for example", s.real->name);
+    REFUSE(s, "needs its type, which nothing else tells\nnote: end it in ': %s', for example", real_number(s)->name);
   if (vir_precision_of(type) != s.func->info.precision)
     REFUSE(s, "cannot give %s in a model whose precision is %s", type->name, s.func->info.precision->name);
   vir_need_countable(s.func, s.inst, type);
@@ -189,7 +192,7 @@ static const vir_type *apply_rule(subject s) {
   case VIR_OP_COS: return join_scalars(s, 0);
   case VIR_OP_REAL:
   case VIR_OP_IMAG:
-  case VIR_OP_NORM_SQR: join_scalars(s, 0); return s.real;
+  case VIR_OP_NORM_SQR: join_scalars(s, 0); return real_number(s);
   case VIR_OP_POWI:
     need(s, 1, vir_is_const(vir_arg(s.inst, 1)) && operand(s, 1) == &vir_i32, "an i32 literal");
     return need(s, 0, vir_is_shaped_scalar(a), "a real or a complex number");
@@ -226,7 +229,7 @@ static const vir_type *apply_rule(subject s) {
   case VIR_OP_STORE_PARTS: return parts_type(s);
   case VIR_OP_PARAMETERS:
   case VIR_OP_COLUMN: return column_type(s);
-  case VIR_OP_PARAMETER: need(s, 0, is_unsigned_word(a), "an unsigned index"); return s.real;
+  case VIR_OP_PARAMETER: need(s, 0, is_unsigned_word(a), "an unsigned index"); return real_number(s);
   case VIR_OP_EVENT_ID: return &vir_u32;
   case VIR_OP_PER_DATASET:
   case VIR_OP_PER_CALL:
@@ -238,23 +241,18 @@ static const vir_type *apply_rule(subject s) {
   }
 }
 
-/* That of the operands, which must agree; or else the function's. */
-static const vir_type *common_precision(subject s) {
-  const vir_type *first = vir_op_is(s.inst->op, VIR_TYPED) && vir_precision_of(s.inst->type) ? s.inst->type : NULL;
+static void need_one_precision(subject s) {
+  const vir_type *first = first_with_precision(s);
   for (uint32_t i = 0; i < s.inst->args.count; i++) {
     const vir_type *type = operand(s, i);
-    if (!vir_precision_of(type))
-      continue;
-    if (first && vir_precision_of(first) != vir_precision_of(type))
+    if (vir_precision_of(type) && vir_precision_of(type) != vir_precision_of(first))
       REFUSE(s, "mixes the precisions of %s and %s\nnote: convert one, or write a literal as 1.0:f64", first->name,
              type->name);
-    first = first ? first : type;
   }
-  return first ? vir_precision_of(first) : s.func->info.precision;
 }
 
 const vir_type *vir_shape_rule(const vir_func *func, const vir_value *inst) {
-  subject s = {func, inst, func->module->context, NULL};
-  s.real = common_precision(s);
+  subject s = {func, inst};
+  need_one_precision(s);
   return apply_rule(s);
 }

@@ -74,10 +74,6 @@ void vir_need_computable_shapes(const vir_func *func);
 /* An operand that is a literal by the op's rule, such as a column's number. */
 static inline vir_value *vir_const_u64(vir_builder *b, uint64_t value) { return vir_const(b, &vir_u64, value); }
 
-static inline bool vir_is_const_below(const vir_value *index, uint64_t end) {
-  return vir_is_const(index) && index->imm < end;
-}
-
 /* `x` as a complex number if `type` is one and `x` is real. Otherwise `x`. */
 vir_value *vir_promote(vir_builder *b, vir_value *x, const vir_type *type);
 /* The zero of a real or shaped type. */

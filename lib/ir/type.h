@@ -72,6 +72,8 @@ static inline bool vir_is_float(const vir_type *type) { return vir_lane_type(typ
 
 static inline bool vir_is_number(const vir_type *type) { return vir_is_int(type) || vir_is_float(type); }
 
+static inline bool vir_is_half(const vir_type *type) { return type == &vir_f16 || type == &vir_bf16; }
+
 /* Whether the lanes are floats of under 32 bits or integers of under 8, which compute in a wider type. */
 static inline bool vir_is_small(const vir_type *type) {
   return vir_is_number(type) && vir_lane_type(type)->bits < (vir_is_int(type) ? 8U : 32U);

@@ -3,26 +3,10 @@
 #include "ir/coop.h"
 #include "ir/dot.h"
 #include "ir/quant.h"
+#include "ir/rule.h"
 #include "ir/shape.h"
 
 #include <inttypes.h>
-
-/* The op under the rule. */
-typedef struct subject {
-  const vir_func *func;
-  const vir_value *inst;
-} subject;
-
-#define REFUSE(s, format, ...) VIR_REFUSE((s).func, (s).inst, "'%s' " format, vir_ops[(s).inst->op].name, __VA_ARGS__)
-
-static const vir_type *operand(subject s, uint32_t index) { return vir_arg(s.inst, index)->type; }
-
-/* Returns the operand's type. */
-static inline const vir_type *need(subject s, uint32_t index, bool holds, const char *wanted) {
-  if (!holds)
-    REFUSE(s, "needs %s as operand %u, but it is %s", wanted, index + 1, operand(s, index)->name);
-  return operand(s, index);
-}
 
 /* A real may stand for a shaped value, and either for an unknown one, until infer-shapes has run. */
 static const vir_type *need_open_type(subject s, uint32_t index, const vir_type *type) {
@@ -59,7 +43,7 @@ bool vir_is_storable(const vir_type *type) {
 }
 
 static const vir_type *with_lanes(subject s, const vir_type *element, const vir_type *like) {
-  return vir_vector_type(s.func->module->context, element, like->lanes);
+  return vir_vector_type(context_of(s), element, like->lanes);
 }
 
 static const vir_type *need_data(subject s, uint32_t index) {
@@ -163,7 +147,7 @@ static const vir_type *vector_type(subject s) {
   const vir_type *element = need_scalar(s, 0);
   for (uint32_t i = 1; i < lanes; i++)
     need_type(s, i, element);
-  return vir_vector_type(s.func->module->context, element, lanes);
+  return vir_vector_type(context_of(s), element, lanes);
 }
 
 static const vir_type *need_buffer_result(subject s) {
@@ -195,7 +179,7 @@ static const vir_type *member_type(subject s) {
   if (users)
     REFUSE(s, "%" PRIu64 " is an exponent\nnote: the digits of its float are member %d", index->imm,
            __builtin_ctzll(users));
-  vir_context *context = s.func->module->context;
+  vir_context *context = context_of(s);
   return vir_buffer_type(context, vir_member_type(context, bit_struct, (uint32_t)index->imm));
 }
 
@@ -361,7 +345,7 @@ static const vir_type *apply_rule(subject s) {
   case VIR_RULE_FLOAT_DOT: return vir_dot_type(s.func, s.inst);
   case VIR_RULE_LEN: need_buffer(s, 0); return &vir_u32;
   case VIR_RULE_VIEW: need_buffer(s, 0); return need_buffer_result(s);
-  case VIR_RULE_PADDED: need_buffer(s, 0); return vir_buffer_type(s.func->module->context, &vir_u32);
+  case VIR_RULE_PADDED: need_buffer(s, 0); return vir_buffer_type(context_of(s), &vir_u32);
   case VIR_RULE_MEMBER: return member_type(s);
   case VIR_RULE_NEW: return new_buffer_type(s);
   case VIR_RULE_LOAD: return access(s, &vir_u32);

@@ -1,8 +1,6 @@
 /* Casts, and the conversions that a use of a value implies. */
 #include "wire/reader.h"
 
-static bool is_half(const vir_type *type) { return type == &vir_f16 || type == &vir_bf16; }
-
 /* Whether the type is a float of 4 or 8 bits, which no operator takes. */
 static bool is_code(const vir_type *type) { return vir_is_float(type) && type->bits <= 8; }
 
@@ -11,7 +9,7 @@ static const vir_type *held_type(const vir_type *element) {
   const vir_type *storage = vir_storage_type(element);
   if (vir_is_int(storage) && (storage->bits == 8 || storage->bits == 16))
     return storage->is_signed ? &vir_i32 : &vir_u32;
-  return is_half(storage) ? &vir_f32 : storage;
+  return vir_is_half(storage) ? &vir_f32 : storage;
 }
 
 /* Word `index` of an integer, a bool or a vector, or zero past its last. */
@@ -79,7 +77,7 @@ vir_value *vir_wire_widen(wire_reader *r, vir_value *element) {
 vir_value *vir_wire_narrow(wire_reader *r, vir_value *x, const vir_type *element) {
   const vir_type *storage = vir_storage_type(element);
   bool rounds_f32 = x->type == &vir_f32 && is_code(storage);
-  x = vir_wire_convert(r, x, is_half(storage) || rounds_f32 ? &vir_f32 : storage);
+  x = vir_wire_convert(r, x, vir_is_half(storage) || rounds_f32 ? &vir_f32 : storage);
   /* The float mode flushes arithmetic, but it touches neither a copy nor the bits of a NaN. */
   if (x->type == &vir_f32 && !vir_is_const(x))
     x = vir_canonical(r->b, x);

@@ -16,7 +16,6 @@ typedef struct storage {
 
 static const vir_type *element_of(const vir_value *access) { return vir_arg(access, BUFFER)->type->element; }
 static vir_value *last_arg(const vir_value *access) { return vir_arg(access, access->args.count - 1); }
-static bool is_atomic(const vir_value *access) { return vir_ops[access->op].rule == VIR_RULE_ATOMIC; }
 static bool is_shared(const vir_value *access) { return vir_buffer_root(vir_arg(access, BUFFER))->op == VIR_OP_SHARED; }
 
 static bool needs_words(const vir_target *target, const vir_value *inst) {
@@ -27,14 +26,14 @@ static bool needs_words(const vir_target *target, const vir_value *inst) {
   uint32_t lanes = element_of(inst)->lanes;
   if (!vir_target_is_cpu(target) && (lanes == 3 || lanes > 4)) /* A GPU would align it to more than its size. */
     return true;
-  if (lane->bits == 64 && is_atomic(inst))
+  if (lane->bits == 64 && vir_is_atomic(inst))
     return !vir_has_wide_atomics(target);
   if (lane->bits >= WORD_BITS)
     return vir_is_int(lane) && !has_ints;
   if (!vir_target_has(target, lane->bits == 8 ? VIR_CAP_STORAGE8 : VIR_CAP_STORAGE16))
     return true;
   /* SPIR-V has no narrow atomics, and its narrow storage does not cover shared memory. */
-  if (is_atomic(inst))
+  if (vir_is_atomic(inst))
     return !has_ints || !vir_target_is_cpu(target);
   return is_shared(inst) && !has_ints;
 }
@@ -102,7 +101,7 @@ static vir_value *scatter_by_lanes(vir_builder *b, const vir_value *scatter) {
 /* 64 bits */
 
 static vir_value *access_two_words(vir_builder *b, const vir_value *access) {
-  if (is_atomic(access)) {
+  if (vir_is_atomic(access)) {
     const storage *s = b->data;
     const vir_capability_info *lacking =
         vir_find_capability(s->target->architecture, vir_target_is_cpu(s->target) ? VIR_CAP_INT64 : VIR_CAP_ATOMIC64);
@@ -184,7 +183,7 @@ static vir_value *write_field(vir_builder *b, const vir_value *access) {
   vir_begin_if(b, access->inbounds ? vir_const_bool(b, true) : is_inside(b, access));
   vir_else(b, VIR_VALUES(change_word(b, access, f)));
   vir_value *word = vir_end(b, VIR_VALUES(vir_const_u32(b, 0))).items[0];
-  return is_atomic(access) ? take(b, f, word) : word;
+  return vir_is_atomic(access) ? take(b, f, word) : word;
 }
 
 static vir_value *lower(vir_builder *b, const vir_value *inst) {

@@ -42,7 +42,7 @@ static void refuse_wide(const vir_value *inst, void *data) {
   const vir_func *func = data;
   bool only_moves = inst->op == VIR_OP_SELECT || inst->op == VIR_OP_BITCAST;
   bool computes = vir_op_is(inst->op, VIR_LANEWISE | VIR_COMBINES) && !only_moves;
-  if ((computes && touches(inst, is_f64)) || (vir_ops[inst->op].rule == VIR_RULE_ATOMIC && inst->type->bits == 64))
+  if ((computes && touches(inst, is_f64)) || (vir_is_atomic(inst) && inst->type->bits == 64))
     VIR_CANNOT_EXPRESS(func, inst, "'%s' of %s\nnote: use a type of 32 bits", vir_ops[inst->op].name,
                        touches(inst, is_f64) ? "f64" : inst->type->name);
   if (inst->op == VIR_OP_MATMUL)

@@ -16,10 +16,8 @@ typedef struct unifier {
   vir_map usages; /* By root. */
 } unifier;
 
-static bool is_atomic(const vir_value *inst) { return vir_ops[inst->op].rule == VIR_RULE_ATOMIC; }
 static bool is_unit(const vir_type *type) {
-  bool is_half = type == &vir_f16 || type == &vir_bf16;
-  return type->lanes == 1 && (is_half || (vir_is_arithmetic(type) && type->bits <= 32));
+  return type->lanes == 1 && (vir_is_half(type) || (vir_is_arithmetic(type) && type->bits <= 32));
 }
 
 static usage *usage_of(unifier *u, const vir_value *buffer) {
@@ -69,7 +67,7 @@ static void note_inst(const vir_value *inst, void *data) {
   const vir_type *element = buffer->type->element;
   bool narrows = vir_op_is(inst->op, VIR_WRITES) || !is_unit(vir_buffer_root(buffer)->type->element);
   note(usage_of(data, buffer),
-       (usage){.only = element, .has_atomics = is_atomic(inst), .bits = narrows ? element->bits : 32});
+       (usage){.only = element, .has_atomics = vir_is_atomic(inst), .bits = narrows ? element->bits : 32});
 }
 
 static const vir_type *unit_of(unifier *u, const vir_value *buffer) {
@@ -182,7 +180,7 @@ static bool rewrite(vir_rewriter *r, const vir_value *old) {
   a.units = vir_view(r->b, vir_mapped(r, vir_buffer_root(buffer)), a.unit);
   if (old->op == VIR_OP_STORE)
     store(&a, vir_arg(&inst, 2));
-  else if (is_atomic(old))
+  else if (vir_is_atomic(old))
     vir_map_to(r, old, atomic(&a, inst));
   else
     vir_map_to(r, old, (old->op == VIR_OP_LEN ? length : load)(&a));

@@ -31,7 +31,7 @@ static void explain(const vir_value *inst, void *data) {
   bool divides = (inst->op == VIR_OP_DIV || inst->op == VIR_OP_REM) && vir_is_int(inst->type);
   if (inst->op == VIR_OP_LOAD || inst->op == VIR_OP_STORE)
     explain_access(e, inst);
-  else if (vir_ops[inst->op].rule == VIR_RULE_ATOMIC && !vir_can_merge_atomic(gang, inst))
+  else if (vir_is_atomic(inst) && !vir_can_merge_atomic(gang, inst))
     REMARK(gang, inst, "this atomic %s run lane by lane, as %s", e->is,
            inst->op != VIR_OP_ATOMIC || gang->uses[inst->id].count ? "the order of the lanes matters"
                                                                    : "the lanes may differ in its index");

@@ -71,7 +71,7 @@ static cost access_cost(const estimator *e, const vir_value *inst) {
 static cost op_cost(const estimator *e, const vir_value *inst) {
   if (inst->op == VIR_OP_LOAD || inst->op == VIR_OP_STORE)
     return access_cost(e, inst);
-  if (vir_ops[inst->op].rule == VIR_RULE_ATOMIC) {
+  if (vir_is_atomic(inst)) {
     double cycles = vir_buffer_root(vir_arg(inst, 0))->op == VIR_OP_SHARED ? 1.5 : 10;
     bool is_one = e->width == 1 || vir_can_merge_atomic(e->gang, inst);
     return (cost){is_one ? cycles + e->registers : e->width * (cycles + 3), 10, 10 + e->registers};

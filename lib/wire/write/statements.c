@@ -6,7 +6,6 @@
 enum { DEEPEST_EXPRESSION = 12, LEVELS_OF_OP = 4 };
 
 static wire_value *about(const wire_writer *w, const vir_value *value) { return &w->values[value->id]; }
-static bool is_atomic(const vir_value *inst) { return vir_ops[inst->op].rule == VIR_RULE_ATOMIC; }
 static bool is_varying(const wire_writer *w, const vir_value *x) { return !vir_is_const(x) && about(w, x)->is_varying; }
 static bool only_gives_value(const vir_value *inst) { return vir_op_is(inst->op, VIR_PURE) || inst->op == VIR_OP_LOAD; }
 static bool is_barrier(const vir_value *inst) { return inst->op == VIR_OP_BARRIER; }
@@ -231,7 +230,7 @@ static void put_value_op(wire_writer *w, const vir_value *inst) {
     own->is_varying |= is_varying(w, vir_arg(inst, i));
   if (own->depth || inst->type->kind == VIR_TYPE_BUFFER)
     return;
-  if (is_atomic(inst) && vir_slot_of(w, vir_arg(inst, 0))->has_plain_use)
+  if (vir_is_atomic(inst) && vir_slot_of(w, vir_arg(inst, 0))->has_plain_use)
     put_atomic_apart(w, inst);
   else
     put_let(w, inst);
@@ -267,7 +266,7 @@ static void note_buffers(const vir_value *inst, void *data) {
     return;
   wire_slot *slot = vir_slot_of(w, vir_arg(inst, 0));
   slot->element = vir_arg(inst, 0)->type->element;
-  *(is_atomic(inst) ? &slot->has_atomics : &slot->has_plain_use) = true;
+  *(vir_is_atomic(inst) ? &slot->has_atomics : &slot->has_plain_use) = true;
 }
 
 static void load_scalar(wire_writer *w, const vir_value *param, wire_slot *slot) {
