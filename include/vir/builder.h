@@ -55,7 +55,7 @@ VIR_API vir_value *vir_builder_op(vir_builder *builder, const char *mnemonic, co
 /* Suggests a name for the printer, and returns `value`. Constants and a function's parameters stay as they are. */
 VIR_API vir_value *vir_builder_name(vir_builder *builder, vir_value *value, const char *name);
 
-VIR_API void vir_builder_trap(vir_builder *builder, vir_value *address, const char *text);
+VIR_API void vir_builder_trap(vir_builder *builder, vir_value *value, const char *text);
 
 /* The callee is a function that has been ended. `grid` is three values, or NULL for the caller's grid. */
 VIR_API void vir_builder_call(vir_builder *builder, const char *func, vir_value *const *arguments, size_t count,

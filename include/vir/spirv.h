@@ -19,7 +19,7 @@
 typedef enum vir_spirv_binding_kind {
   VIR_SPIRV_PARAMETER, /* The caller's buffer. */
   VIR_SPIRV_ARGUMENTS, /* The argument block, where it is too large for the target's push constants. */
-  /* Two u32 that start as zeros. The first lane to trap writes its place in `traps`, counted from 1, and its address.
+  /* Two u32 that start as zeros. The first lane to trap writes its place in `traps`, counted from 1, and its value.
    * One record can serve all launches from the module. */
   VIR_SPIRV_TRAP_RECORD,
   /* Shared memory that the target has no room for: `scratch_size` bytes, with any content, for each workgroup of one

@@ -16,7 +16,7 @@ typedef struct vir_span {
   uint32_t first[3];     /* The id of its first workgroup. */
   uint32_t end;          /* The x id after that of its last. */
   uint32_t grid[3];      /* As launched. */
-  uint32_t trap_address; /* Written by a trap. */
+  uint32_t trap_address; /* A trap writes its value here. */
 } vir_span;
 
 /* `arguments` has an address and a size_t of bytes for each parameter. Returns 0, or the number of the trap that it
@@ -36,7 +36,7 @@ typedef struct vir_job {
   unsigned char *scratch;        /* The task's, once for each thread. */
   uint32_t span_length, spans_per_row;
   uint64_t span_count, next_span;
-  uint64_t trap; /* The first: its number, and its address in the upper half. */
+  uint64_t trap; /* The first: its number, and its value in the upper half. */
 } vir_job;
 
 static inline uint64_t vir_parts_needed(uint64_t whole, uint64_t part) { return whole / part + (whole % part != 0); }

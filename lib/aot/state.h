@@ -35,7 +35,7 @@ typedef struct vir_aot_companion {
   uint32_t peer; /* The parameter that must be as long: the scales, if they have the same channels, or else itself. */
 } vir_aot_companion;
 
-/* The words around the address. */
+/* The words around the value. */
 typedef struct vir_aot_trap {
   const char *before, *after;
 } vir_aot_trap;
@@ -111,8 +111,8 @@ static inline vir_aot_status vir_aot_refuse(vir_aot_host *host, const char *subj
   return vir_aot_fail(host, VIR_AOT_ERROR_INPUT, subject, text, a, b);
 }
 
-static inline vir_aot_status vir_aot_trapped(vir_aot_host *host, const vir_aot_trap *trap, uint32_t address) {
-  vir_aot_fail(host, VIR_AOT_ERROR_TRAP, trap->before, "#", address, 0);
+static inline vir_aot_status vir_aot_trapped(vir_aot_host *host, const vir_aot_trap *trap, uint32_t value) {
+  vir_aot_fail(host, VIR_AOT_ERROR_TRAP, trap->before, "#", value, 0);
   vir_aot_say(host, trap->after);
   return host->status;
 }

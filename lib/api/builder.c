@@ -293,8 +293,8 @@ void vir_builder_fail(vir_builder *builder, const char *message) { perform(build
 
 static void build_trap(call *c) { vir_trap(c->b, usable(c, c->first), kept(c, c->text, "text")); }
 
-void vir_builder_trap(vir_builder *builder, vir_value *address, const char *text) {
-  perform(builder, build_trap, (call){.first = address, .text = text});
+void vir_builder_trap(vir_builder *builder, vir_value *value, const char *text) {
+  perform(builder, build_trap, (call){.first = value, .text = text});
 }
 
 static vir_value *invoke(const call *c, vir_op op) {

@@ -30,9 +30,9 @@ static float decode(const vir_frame *f, const vir_value *inst, uint32_t lane, vi
   return values[column % format->values];
 }
 
-static void trap_unless(const vir_frame *f, const vir_value *inst, bool holds, const char *text, uint32_t address) {
+static void trap_unless(const vir_frame *f, const vir_value *inst, bool holds, const char *text, uint32_t value) {
   if (!holds)
-    vir_trap_at(f, inst, text, address);
+    vir_trap_at(f, inst, text, value);
 }
 
 /* The interpreter reads the layout of any device. */

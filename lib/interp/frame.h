@@ -85,9 +85,8 @@ static inline void vir_set_buffer(const vir_frame *f, const vir_value *value, vi
 }
 
 /* Fails the run as a `trap` with this text would, in the place of `inst`. */
-static inline _Noreturn void vir_trap_at(const vir_frame *f, const vir_value *inst, const char *text,
-                                         uint32_t address) {
-  vir_fail_trap(f->machine->source, f->machine->entry, &(vir_value){.loc = inst->loc, .text = text}, address);
+static inline _Noreturn void vir_trap_at(const vir_frame *f, const vir_value *inst, const char *text, uint32_t value) {
+  vir_fail_trap(f->machine->source, f->machine->entry, &(vir_value){.loc = inst->loc, .text = text}, value);
 }
 
 /* Runs the instructions of a region, whose parameters are set. Removes from `active` the lanes that return. */

@@ -75,8 +75,8 @@ vir_value *vir_store(vir_builder *b, vir_value *buffer, vir_value *index, vir_va
   return vir_build(b, VIR_OP_STORE, VIR_VALUES(buffer, index, value));
 }
 
-vir_value *vir_trap(vir_builder *b, vir_value *address, const char *text) {
-  return vir_emit(b, (vir_value){.op = VIR_OP_TRAP, .args = VIR_VALUES(address), .text = text});
+vir_value *vir_trap(vir_builder *b, vir_value *value, const char *text) {
+  return vir_emit(b, (vir_value){.op = VIR_OP_TRAP, .args = VIR_VALUES(value), .text = text});
 }
 
 vir_value *vir_build_divide_up(vir_builder *b, vir_value *x, uint32_t y) {

@@ -104,6 +104,6 @@ vir_value *vir_store(vir_builder *b, vir_value *buffer, vir_value *index, vir_va
 vir_value *vir_view(vir_builder *b, vir_value *buffer, const vir_type *element);
 vir_value *vir_shared(vir_builder *b, const vir_type *element, uint32_t count);
 
-vir_value *vir_trap(vir_builder *b, vir_value *address, const char *text);
+vir_value *vir_trap(vir_builder *b, vir_value *value, const char *text);
 
 #endif

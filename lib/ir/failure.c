@@ -31,29 +31,29 @@ vir_trap_words vir_words_of_trap(vir_arena *arena, const vir_func *func, const v
   if (gap)
     return (vir_trap_words){vir_format(arena, "trap in '%s': %.*s", func->name, (int)(gap - trap->text), trap->text),
                             gap + 2};
-  return (vir_trap_words){vir_format(arena, "trap in '%s' at address ", func->name),
+  return (vir_trap_words){vir_format(arena, "trap in '%s' with value ", func->name),
                           vir_format(arena, ": %s", trap->text)};
 }
 
-void vir_fail_trap(const vir_source *source, const vir_func *func, const vir_value *trap, uint32_t address) {
+void vir_fail_trap(const vir_source *source, const vir_func *func, const vir_value *trap, uint32_t value) {
   vir_trap_words words = vir_words_of_trap(&source->context->scratch, func, trap);
-  vir_fail_at(source, trap->loc, VIR_ERROR_TRAP, "%s%u%s", words.before, address, words.after);
+  vir_fail_at(source, trap->loc, VIR_ERROR_TRAP, "%s%u%s", words.before, value, words.after);
 }
 
 typedef struct trap_search {
   const vir_source *source;
   const vir_func *func;
-  uint32_t number, address;
+  uint32_t number, value;
 } trap_search;
 
 static void count_down_traps(const vir_value *inst, void *data) {
   trap_search *search = data;
   if (vir_ops[inst->op].rule == VIR_RULE_TRAP && --search->number == 0)
-    vir_fail_trap(search->source, search->func, inst, search->address);
+    vir_fail_trap(search->source, search->func, inst, search->value);
 }
 
-void vir_fail_numbered_trap(const vir_source *source, const vir_func *first, uint32_t number, uint32_t address) {
-  for (trap_search search = {source, first, number, address}; search.func; search.func = search.func->next)
+void vir_fail_numbered_trap(const vir_source *source, const vir_func *first, uint32_t number, uint32_t value) {
+  for (trap_search search = {source, first, number, value}; search.func; search.func = search.func->next)
     if (search.func->kind != VIR_PROGRAM)
       vir_walk(search.func->body->region, count_down_traps, &search);
   vir_fail(source->context, VIR_ERROR_TARGET, "the device reports trap %u, which the code does not have", number);

@@ -312,19 +312,18 @@ _Noreturn void vir_fail_missing_pass(const vir_func *func, const vir_value *inst
 void vir_refuse_foreign(const vir_module *module);
 _Noreturn void vir_fail_task_on_gpu(const vir_func *task);
 
-/* What every device says of a trap, before and after its address. That stands in place of "{}", if the text has it. */
+/* What every device says of a trap, before and after its value. That stands in place of "{}", if the text has it. */
 typedef struct vir_trap_words {
   const char *before, *after;
 } vir_trap_words;
 vir_trap_words vir_words_of_trap(vir_arena *arena, const vir_func *func, const vir_value *trap);
 
 /* Fails a run that has reached `trap`. `source` is that of the module, or a copy with the context of the run. */
-_Noreturn void vir_fail_trap(const vir_source *source, const vir_func *func, const vir_value *trap, uint32_t address);
+_Noreturn void vir_fail_trap(const vir_source *source, const vir_func *func, const vir_value *trap, uint32_t value);
 /* The same for compiled code, which numbers the traps of kernels and tasks from 1, in order, starting in `first`. */
-_Noreturn void vir_fail_numbered_trap(const vir_source *source, const vir_func *first, uint32_t number,
-                                      uint32_t address);
+_Noreturn void vir_fail_numbered_trap(const vir_source *source, const vir_func *first, uint32_t number, uint32_t value);
 
-/* The text of the trap at a divergent barrier. Its address is 0. */
+/* The text of the trap at a divergent barrier. Its value is 0. */
 #define VIR_DIVERGENT_BARRIER "only some live lanes of the workgroup reach this barrier"
 
 #endif

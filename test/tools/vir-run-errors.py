@@ -43,7 +43,7 @@ for status, message, words in [
     (2, "--bench takes a whole number from 1", f"k.vir {N} {A} {R} --bench=0"),
     (2, "--backend takes cpu, interp or vulkan, not 'gpu'", f"k.vir {N} {A} {R} --backend=gpu"),
     (2, "unknown target 'z80'", f"k.vir {N} {A} {R} --target=z80"),
-    (1, "k.vir:4:15: error: trap in 'k' at address 5: nine", f"k.vir {A} {R} --arg n=9"),
+    (1, "k.vir:4:15: error: trap in 'k' with value 5: nine", f"k.vir {A} {R} --arg n=9"),
 ]:
     done = subprocess.run(["vir-run", "--backend=interp", *words.split()], capture_output=True, text=True, check=False)
     assert done.returncode == status and message in done.stderr and done.stderr.count("error:") == 1, done

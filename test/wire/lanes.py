@@ -47,7 +47,7 @@ class Grid(RunTest):
         self.assertEqual(self.results(program, a=bytes(4 * 9))["count"], words(12))
 
     def test_inputs_size_it_without_a_result(self):
-        self.fails("address 8", kernel([Buffer("a", U32)], if_(i > 7, trap(i, "last"))), a=bytes(4 * 9))
+        self.fails("with value 8", kernel([Buffer("a", U32)], if_(i > 7, trap(i, "last"))), a=bytes(4 * 9))
 
     def test_the_declared_count_of_pg_nodes_sizes_it(self):
         self.assertEqual(self.inferred((64, 1, 1), 16, Buffer("pg_nodes", U32, 65), pg_nodes=bytes(4000)), (2, 1))
@@ -90,7 +90,7 @@ class Control(RunTest):
 
     def test_a_trap_fails_the_run_and_resume_does_nothing(self):
         out = output("out", U32, 4)
-        self.fails("trap in 'test' at address 20: too far", kernel([out], if_(i.equals(2), trap(i * 10, "too far"))))
+        self.fails("trap in 'test' with value 20: too far", kernel([out], if_(i.equals(2), trap(i * 10, "too far"))))
         program = kernel([out], statement("resume", string("t")), out.store(i, i), RETURN, trap(0, "unreached"))
         self.assertEqual(self.results(program)["out"], words(0, 1, 2, 3))
 
