@@ -11,7 +11,7 @@ static const char help[] =
     "\n"
     "Shrinks a module while COMMAND still fails on it in the same way: with the same status or signal, or by not\n"
     "ending in time. Each {} in the command stands for a file with the module's text. With none, that file is the\n"
-    "last argument.\n"
+    "last argument. If the command ends in that way on an empty module too, its first message must also stay.\n"
     "\n"
     "  -o FILE            write to FILE instead of standard output, after each step\n"
     "  --match=TEXT       the command must also print TEXT\n"
@@ -22,7 +22,7 @@ static const char help[] =
     "  --version          show the version\n"
     "\n"
     "Example: vir-reduce crash.vir -o small.vir -- vir-opt {} --passes=pipeline\n"
-    "The status is 0 on success, 1 if the input is refused or the command does not fail, and 2 for a wrong call.\n";
+    "The status is 0 on success, 1 if the input is refused or causes no failure, and 2 for a wrong call.\n";
 
 enum { FIRST_TIMEOUT = 600, MOST_TIMEOUT = 1 << 20 };
 
@@ -32,6 +32,7 @@ typedef struct reduction {
   bool is_quiet;
   command command;
   outcome first;
+  char *message; /* Of the first run. */
   size_t runs;
 } reduction;
 
@@ -80,16 +81,31 @@ static void show_progress(const reduction *r, bytes text) {
     write_file(r->output, text.data, text.size);
 }
 
-static void show_failure(outcome o) {
-  switch (o.end) {
-  case EXITED: fprintf(stderr, "the command fails with status %d\n", o.number); break;
-  case KILLED: fprintf(stderr, "the command is ended by a signal: %s\n", strsignal(o.number)); break;
-  case TIMED_OUT: fputs("the command does not end in time\n", stderr); break;
-  }
+/* The first error without its place, which changes as the module shrinks; or else the first line. */
+static char *first_message(bytes output) {
+  static const char mark[] = "error: ";
+  const char *error = memmem(output.data, output.size, mark, strlen(mark));
+  const char *start = error ? error + strlen(mark) : output.data + strspn(output.data, "\n");
+  return tool_allocated(strndup(start, strcspn(start, "\n")));
 }
 
-static void run_first(reduction *r, const vir_module *module) {
-  bytes text = text_of(module);
+static void show_failure(const reduction *r) {
+  switch (r->first.end) {
+  case EXITED: fprintf(stderr, "the command fails with status %d\n", r->first.number); break;
+  case KILLED: fprintf(stderr, "the command is ended by a signal: %s\n", strsignal(r->first.number)); break;
+  case TIMED_OUT: fputs("the command does not end in time\n", stderr); break;
+  }
+  if (*r->message)
+    fprintf(stderr, "it prints: %s\n", r->message);
+  if (r->match == r->message)
+    fputs("each step must keep that message, since an empty module fails too; --match sets another\n", stderr);
+}
+
+static bool is_same_failure(const reduction *r, outcome o) {
+  return o.end == r->first.end && o.number == r->first.number && prints_match(r, o);
+}
+
+static void run_first(reduction *r, bytes text) {
   r->first = command_run(&r->command, text, r->timeout ? r->timeout : FIRST_TIMEOUT);
   r->runs = 1;
   if (r->first.end == EXITED && r->first.number == EXIT_SUCCESS)
@@ -100,10 +116,30 @@ static void run_first(reduction *r, const vir_module *module) {
               r->first.output.data);
   if (!r->timeout)
     r->timeout = r->first.end == TIMED_OUT ? FIRST_TIMEOUT : 2 + 5 * r->first.seconds;
-  if (!r->is_quiet)
-    show_failure(r->first);
-  show_progress(r, text);
+  r->message = first_message(r->first.output);
   free(r->first.output.data);
+}
+
+/* Most tools refuse an empty module with the status of any other error, and then everything would reduce to that. */
+static void rule_out_empty_module(reduction *r) {
+  outcome empty = command_run(&r->command, (bytes){.data = "\n", .size = 1}, r->timeout);
+  if (!r->match && is_same_failure(r, empty))
+    r->match = r->message;
+  if (is_same_failure(r, empty))
+    tool_fail(EXIT_REFUSED,
+              "the command fails in the same way on an empty module\nnote: it prints: %s\n"
+              "note: correct the command, or give --match a text that it prints only for '%s'",
+              *r->message ? r->message : "(nothing)", input_name(r->input));
+  free(empty.output.data);
+}
+
+static void learn_failure(reduction *r, const vir_module *module) {
+  bytes text = text_of(module);
+  run_first(r, text);
+  rule_out_empty_module(r);
+  if (!r->is_quiet)
+    show_failure(r);
+  show_progress(r, text);
   free(text.data);
 }
 
@@ -112,7 +148,7 @@ static bool still_fails(const vir_module *candidate, void *data) {
   bytes text = text_of(candidate);
   outcome o = command_run(&r->command, text, r->timeout);
   r->runs++;
-  bool is_same = o.end == r->first.end && o.number == r->first.number && prints_match(r, o);
+  bool is_same = is_same_failure(r, o);
   if (is_same)
     show_progress(r, text);
   free(o.output.data);
@@ -126,7 +162,7 @@ int main(int argc, char **argv) {
   parse_options(&r, argc, argv);
   vir_context *context = tool_allocated(vir_context_create(tool_print_diagnostic, NULL));
   vir_module *module = tool_module(context, r.input, read_file(r.input, VIR_MAX_INPUT_SIZE));
-  run_first(&r, module);
+  learn_failure(&r, module);
 
   vir_module *least = NULL;
   tool_check(vir_module_reduce(&least, module, still_fails, &r));
@@ -137,6 +173,7 @@ int main(int argc, char **argv) {
   vir_module_free(least);
   vir_module_free(module);
   vir_context_free(context);
+  free(r.message);
   command_free(&r.command);
   tool_finish();
 }
