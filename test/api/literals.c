@@ -40,8 +40,10 @@ static void test_type(vir_context *context, const char *name) {
 }
 
 void test_literals(vir_context *context) {
-  static const char *const names[] = {"bool", "u4",  "i4",  "u8",     "i8",     "u16", "i16",  "u32", "i32", "u64",
-                                      "i64",  "fp4", "nf4", "f8e4m3", "f8e5m2", "f16", "bf16", "f32", "f64"};
+  static const char *const names[] = {"bool", "u1",   "i1",     "u2",     "i2",  "u3",   "i3",  "u4",
+                                      "i4",   "u5",   "i5",     "u6",     "i6",  "u7",   "i7",  "u8",
+                                      "i8",   "u16",  "i16",    "u32",    "i32", "u64",  "i64", "fp4",
+                                      "nf4",  "e8m0", "f8e4m3", "f8e5m2", "f16", "bf16", "f32", "f64"};
   for (size_t i = 0; i < sizeof names / sizeof names[0]; i++)
     test_type(context, names[i]);
 }

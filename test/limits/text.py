@@ -46,6 +46,18 @@ limit(
     beyond=[HUGE],
 )
 
+
+def caching(reals):
+    """Columns may overlap, so few of them can fill the cache."""
+    vectors, rest = divmod(reals, 1 << 16)
+    big = each(vectors, "%v# = column # : cvector<f64, 32768>  %z# = component %v#, 0  %big# = real %z#")
+    terms = each(vectors, ", %big#", "") + each(rest, ", %x#", "")
+    body = f"{big} {each(rest, '%x# = column # : f64')} %y = sum 1.0{terms}  return %y"
+    return f"model @m() columns({1 << 17}) {{ {body} }}"
+
+
+limit(caching, 1 << 20, "limit of 1048576 reals to the next", "vir-opt --passes=infer-shapes,lower-events")
+
 ONE_GROUP = kernel("%i = global_id.x", attributes="workgroup(256) max_grid(1)")
 accepted(ONE_GROUP, f"{INTERPRET} --grid={2**23}")
 refused(ONE_GROUP, "2147483648", f"{INTERPRET} --grid={2**23 + 1}")

@@ -1,7 +1,9 @@
 # RUN: %python %s
 """The header, the records, the buffer table and the limits."""
 
+import itertools
 import random
+import subprocess
 import unittest
 from dataclasses import replace
 
@@ -59,6 +61,15 @@ class Header(ReaderTest):
         self.printed(*((replace(SMALL, version=version), "%a: in u32[4]") for version in (4, 5, 6)))
         self.refused(*((seal(BODY, v), f"0x4: .*version {v}, and vir reads 4 to 6") for v in (0, 3, 7, 0x106, 0xFFFF)))
         self.refused((seal(BODY, 5), "error: "), (seal(replace(SMALL, version=5).body(), 6), "error: "))
+
+    def test_versions_in_each_tool(self):
+        """vir-quant reads with vir_format_read, and the others with vir_module_read."""
+        tools = ["vir-opt -", "vir-run - --backend=interp", "vir-reduce - -- true", "vir-quant - bench"]
+        for tool, version in itertools.product(tools, range(3, 8)):
+            with self.subTest(tool=tool, version=version):
+                file = replace(SMALL, version=version).encode()
+                said = subprocess.run(tool.split(), input=file, capture_output=True, check=False).stderr.decode()
+                self.assertEqual("<stdin>:+0x4: error: unsupported version" in said, version in (3, 7), said)
 
     def test_flags(self):
         self.refused(*((seal(BODY, flags=f), f"0x6: .*flags are {f:#06x}") for f in (0, 5, 6, 0x8004)))
