@@ -4,6 +4,7 @@
 - The commands of the `console` blocks run in one shell. Where output is shown, a command must print just that, and
   `...` stands for anything. It must succeed, unless it shows an error.
 - A block after `<!-- run by FILE -->` is left to that test or script, since it installs, downloads or takes long.
+  Options that the script needs for it follow FILE, as in `utils/check --long`.
 """
 
 import doctest
@@ -14,7 +15,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-BLOCK = re.compile(r"^(?: *<!-- run by (\S+) -->\n)?( *)```(\w*)\n(.*?)^\2```", re.DOTALL | re.MULTILINE)
+BLOCK = re.compile(r"^(?: *<!-- run by (\S+)(?: --\w+)* -->\n)?( *)```(\w*)\n(.*?)^\2```", re.DOTALL | re.MULTILINE)
 SAMPLE_NAME = re.compile(r"(?://|/\*|#) ([\w./-]+\.\w+)\b")
 END = "\n@end of a command@ "
 root, build = map(Path, sys.argv[1:3])
