@@ -3,40 +3,16 @@
 #include "passes/flush.h"
 #include "passes/pass.h"
 
-#include "ir/number.h"
-
-#include <math.h>
-
-/* Whether the op takes floats as numbers, which the mode affects, and not as bits. */
-static bool obeys_flush(vir_op op) {
-  switch (op) {
-  case VIR_OP_NEG:
-  case VIR_OP_ABS:
-  case VIR_OP_COPYSIGN:
-  case VIR_OP_CANONICAL:
-  case VIR_OP_SELECT:
-  case VIR_OP_BITCAST: return false;
-  default: return vir_op_is(op, VIR_LANEWISE | VIR_COMBINES);
-  }
-}
-
 static bool computes_in(const vir_value *inst, const vir_type *type) {
-  return obeys_flush(inst->op) && (vir_lane_type(inst->type) == type || vir_lane_type(vir_arg(inst, 0)->type) == type);
-}
-
-static vir_value *flush(vir_builder *b, vir_value *x) {
-  if (vir_lane_type(x->type) != &vir_f32)
-    return x;
-  if (vir_is_const(x) && fpclassify((float)vir_float_value(x->type, x->imm)) != FP_SUBNORMAL)
-    return x;
-  return vir_bitcast(b, vir_flush_bits(b, vir_bitcast(b, x, &vir_u32)), &vir_f32);
+  return vir_obeys_flush(inst->op) &&
+         (vir_lane_type(inst->type) == type || vir_lane_type(vir_arg(inst, 0)->type) == type);
 }
 
 /* Each partial result is flushed, so the lanes must be combined one at a time. */
 static vir_value *fold_vector(vir_builder *b, vir_op combine, vir_value *vector) {
   vir_value *total = vir_const(b, &vir_f32, vir_identity(combine, &vir_f32));
   for (uint32_t i = 0; i < vector->type->lanes; i++)
-    total = flush(b, vir_build(b, combine, VIR_VALUES(total, vir_extract(b, vector, vir_const_u32(b, i)))));
+    total = vir_flush(b, vir_build(b, combine, VIR_VALUES(total, vir_extract(b, vector, vir_const_u32(b, i)))));
   return total;
 }
 
@@ -47,7 +23,7 @@ static vir_value *fold_subgroup(vir_builder *b, vir_op combine, vir_value *x) {
   vir_value *lane = vir_loop_index(loop);
   vir_value *total = vir_loop_carried(loop).items[0];
   vir_value *next =
-      flush(b, vir_build(b, combine, VIR_VALUES(total, vir_build(b, VIR_OP_SHUFFLE, VIR_VALUES(x, lane)))));
+      vir_flush(b, vir_build(b, combine, VIR_VALUES(total, vir_build(b, VIR_OP_SHUFFLE, VIR_VALUES(x, lane)))));
   vir_value *is_active = vir_convert(b, vir_build_imm(b, VIR_OP_AND, vir_shr(b, active, lane), 1), &vir_bool);
   return vir_end(b, VIR_VALUES(vir_select(b, is_active, next, total))).items[0];
 }
@@ -57,14 +33,14 @@ static bool flush_inst(vir_rewriter *r, const vir_value *inst) {
     return false;
   vir_value copy = vir_remapped(r, inst);
   for (uint32_t i = 0; i < inst->args.count; i++)
-    if (!obeys_flush(vir_arg(inst, i)->op)) /* What is computed is flushed there. */
-      copy.args.items[i] = flush(r->b, copy.args.items[i]);
+    if (!vir_obeys_flush(vir_arg(inst, i)->op)) /* What is computed is flushed there. */
+      copy.args.items[i] = vir_flush(r->b, copy.args.items[i]);
   if (inst->op == VIR_OP_REDUCE)
     vir_map_to(r, inst, fold_vector(r->b, inst->combine, vir_arg(&copy, 0)));
   else if (inst->op == VIR_OP_SUBGROUP_REDUCE)
     vir_map_to(r, inst, fold_subgroup(r->b, inst->combine, vir_arg(&copy, 0)));
   else
-    vir_map_to(r, inst, flush(r->b, vir_emit(r->b, copy)));
+    vir_map_to(r, inst, vir_flush(r->b, vir_emit(r->b, copy)));
   return true;
 }
 

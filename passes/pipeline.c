@@ -66,6 +66,7 @@ static const vir_pass *const cpu_pipeline[] = {
     CLEAN_UP,
     &vir_pass_hoist,
     CLEAN_UP,
+    &vir_pass_pin_flush,
     NULL,
 };
 
@@ -96,6 +97,7 @@ static const vir_pass *const gpu_pipeline[] = {
     &vir_pass_lower_access,
 
     /* Around the faults of drivers. */
+    &vir_pass_pin_flush,
     &vir_pass_pin_floats,
     &vir_pass_widen_carries,
     NULL,

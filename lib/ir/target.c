@@ -107,6 +107,7 @@ static const vir_capability_info capability_infos[] = {
     {VIR_CAP_RTE_KEEPS_DENORM, "rtekeepsdenorm", "subnormals under RoundingModeRTE", SPIRV, 0},
     {VIR_CAP_ROUGH_DIV, "roughdiv", "rough division", SPIRV, 0},
     {VIR_CAP_BOOL_LOOP_BUG, "boolloopbug", "a fault in loops that carry a bool", SPIRV, 0},
+    {VIR_CAP_SAT_DOT_BUG, "satdotbug", "a fault in saturating dot products of 64 bits", SPIRV, 0},
 };
 
 static const struct {

@@ -13,7 +13,8 @@ typedef struct lowering {
 } lowering;
 
 static bool is_kept(const lowering *l, const vir_value *dot) {
-  return !vir_target_is_cpu(l->target) && vir_is_native_dot(l->target, dot);
+  bool is_faulty = vir_target_has(l->target, VIR_CAP_SAT_DOT_BUG) && vir_dot_accumulator(dot) && dot->type->bits == 64;
+  return !vir_target_is_cpu(l->target) && vir_is_native_dot(l->target, dot) && !is_faulty;
 }
 
 /* Whether instructions do the multiplying, a word at a time. */

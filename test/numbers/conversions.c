@@ -1,6 +1,7 @@
 /* `convert` and `convert_sat`, against the reference. */
 #include "trial.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -58,10 +59,16 @@ static bool is_right(const format *from, uint64_t input, const format *to, bool 
          (keeps_payload && isnan(value_of(to, code)) && !signbit(value_of(to, code)) == !signbit(x));
 }
 
-static size_t count_wrong(const codes *input, const codes *result, bool saturates) {
+static bool may_flush(const way *w, const format *from, uint64_t input) {
+  long double x = value_of(from, input);
+  return w->has_slack && x != 0 && fabsl(x) < FLT_MIN;
+}
+
+static size_t count_wrong(const way *w, const codes *input, const codes *result, bool saturates) {
   size_t wrong = 0;
   for (size_t i = 0; i < input->count; i++)
-    if (!is_right(input->type, input->items[i], result->type, saturates, result->items[i]) && !wrong++)
+    if (!is_right(input->type, input->items[i], result->type, saturates, result->items[i]) &&
+        !may_flush(w, input->type, input->items[i]) && !wrong++)
       printf("FAIL %s 0x%" PRIx64 ":%s : %s gives 0x%" PRIx64 "\n", ops[saturates], input->items[i], input->type->name,
              result->type->name, result->items[i]);
   return wrong;
@@ -71,7 +78,7 @@ static size_t finish(trial *t, const way *w, const char *mode) {
   run_trial(t, w, mode);
   size_t wrong = 0;
   for (size_t n = 0; n < t->result_count; n++)
-    wrong += count_wrong(t->input, &t->results[n], n % 2);
+    wrong += count_wrong(w, t->input, &t->results[n], n % 2);
   end_trial(t);
   free(t->input->items);
   return wrong;
