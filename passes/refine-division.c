@@ -46,7 +46,7 @@ static void run(vir_func *func, const vir_target *target) {
   bool is_strict = !(func->float_mode & VIR_FLOAT_REASSOC);
   if (!vir_target_has(target, VIR_CAP_ROUGH_DIV) || !is_strict || !vir_holds(func->body->region, is_rough))
     return;
-  bool divides_exactly = vir_target_has(target, VIR_CAP_RTE_KEEPS_DENORM) && vir_asks_for_rounding(func, target);
+  bool divides_exactly = vir_target_has(target, VIR_CAP_FRAGILE_FLUSH) && vir_asks_for_rounding(func, target);
   vir_rewrite(func, rewrite, &divides_exactly);
 }
 

@@ -13,10 +13,10 @@ enum {
 };
 
 typedef struct vir_span {
-  uint32_t first[3];     /* The id of its first workgroup. */
-  uint32_t end;          /* The x id after that of its last. */
-  uint32_t grid[3];      /* As launched. */
-  uint32_t trap_address; /* A trap writes its value here. */
+  uint32_t first[3];   /* The id of its first workgroup. */
+  uint32_t end;        /* The x id after that of its last. */
+  uint32_t grid[3];    /* As launched. */
+  uint32_t trap_value; /* A trap writes its value here. */
 } vir_span;
 
 /* `arguments` has an address and a size_t of bytes for each parameter. Returns 0, or the number of the trap that it
@@ -89,7 +89,7 @@ static inline void vir_run_span(vir_job *job, uint64_t index, uint32_t thread) {
       job->task->run(job->arguments, &span, job->scratch ? job->scratch + thread * job->task->scratch_size : NULL);
   uint64_t none = 0;
   if (trap)
-    __atomic_compare_exchange_n(&job->trap, &none, trap | (uint64_t)span.trap_address << 32, 0, __ATOMIC_RELAXED,
+    __atomic_compare_exchange_n(&job->trap, &none, trap | (uint64_t)span.trap_value << 32, 0, __ATOMIC_RELAXED,
                                 __ATOMIC_RELAXED);
 }
 

@@ -171,7 +171,7 @@ static inline vir_aot_status vir_aot_run_program(vir_aot_host *host, uint32_t in
   vir_span span = {{0, 0, 0}, 0, {0, 0, 0}, 0};
   uint32_t trap = host->code[index].run(arguments, &span, host);
   if (trap && trap != VIR_AOT_FAILED)
-    vir_aot_trapped(host, &host->funcs[index].traps[trap - 1], span.trap_address);
+    vir_aot_trapped(host, &host->funcs[index].traps[trap - 1], span.trap_value);
   vir_aot_pop(host, 0);
   return host->status;
 }

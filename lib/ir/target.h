@@ -68,14 +68,14 @@ typedef uint64_t vir_capabilities;
 /* The quirks of a driver. A device adds its own to any target. */
 #define VIR_CAP_ZERO_DIV_BUG VIR_CAP(36) /* 0.0 / x and x / 0.0 give 0, even with VIR_CAP_IEEE. */
 #define VIR_CAP_ROUND_BUG VIR_CAP(37)    /* RoundEven of the f64 1.5 gives 1. */
-/* f32 is flushed and rounded to nearest even, but only as long as the module does not ask for that rounding. */
-#define VIR_CAP_RTE_KEEPS_DENORM VIR_CAP(38)
+/* f32 is flushed and rounded to nearest even, as long as a module asks for neither that rounding nor any subnormals. */
+#define VIR_CAP_FRAGILE_FLUSH VIR_CAP(38)
 #define VIR_CAP_ROUGH_DIV VIR_CAP(39)     /* f32 division and square root are often misrounded, but fma is fused. */
 #define VIR_CAP_BOOL_LOOP_BUG VIR_CAP(42) /* A loop that carries a bool may crash its compiler. */
 #define VIR_CAP_CONVERT_BUG VIR_CAP(43)   /* Of two conversions to floats, only the second rounds. */
 #define VIR_CAP_SAT_DOT_BUG VIR_CAP(44)   /* A saturating dot product of 64 bits is wrong. */
 #define VIR_CAPS_QUIRKS                                                                                                \
-  (VIR_CAP_BOOL_LOOP_BUG | VIR_CAP_ZERO_DIV_BUG | VIR_CAP_ROUND_BUG | VIR_CAP_RTE_KEEPS_DENORM | VIR_CAP_ROUGH_DIV |   \
+  (VIR_CAP_BOOL_LOOP_BUG | VIR_CAP_ZERO_DIV_BUG | VIR_CAP_ROUND_BUG | VIR_CAP_FRAGILE_FLUSH | VIR_CAP_ROUGH_DIV |      \
    VIR_CAP_CONVERT_BUG | VIR_CAP_SAT_DOT_BUG)
 
 enum {

@@ -52,7 +52,7 @@ LLVMValueRef vir_leave_task(const vir_emitter *e, uint32_t trap) {
 
 static LLVMValueRef emit_trap(vir_emitter *e, const vir_value *inst) {
   LLVMBuildStore(e->builder, vir_llvm_arg(e, inst, 0),
-                 vir_task_field(e, VIR_TASK_SPAN, offsetof(vir_span, trap_address)));
+                 vir_task_field(e, VIR_TASK_SPAN, offsetof(vir_span, trap_value)));
   LLVMValueRef leaving = vir_leave_task(e, ++e->trap_count);
   vir_llvm_enter(e, vir_llvm_block(e, "trapped"));
   return leaving;

@@ -37,7 +37,7 @@ static void set_float_modes(spv_emitter *e, spv_id function, uint32_t bits, vir_
   }
   if (flushes && vir_target_has(target, VIR_CAP_FLUSH32))
     set_float_mode(e, function, SpvCapabilityDenormFlushToZero, SpvExecutionModeDenormFlushToZero, bits);
-  if (!flushes && vir_target_has(target, keeps_subnormals))
+  if (vir_target_has(target, keeps_subnormals) && vir_asks_for_subnormals(e->func, target, bits))
     set_float_mode(e, function, SpvCapabilityDenormPreserve, SpvExecutionModeDenormPreserve, bits);
 }
 

@@ -132,7 +132,7 @@ static bool can_be_element(const vir_type *type) {
 
 static void survey(const vir_value *inst, void *data) {
   spv_emitter *e = data;
-  e->memory->lanes_communicate |= inst->op == VIR_OP_BARRIER || vir_ops[inst->op].rule == VIR_RULE_ATOMIC;
+  e->memory->lanes_communicate |= inst->op == VIR_OP_BARRIER || vir_is_atomic(inst);
   if (!vir_op_is(inst->op, VIR_ACCESS))
     return;
   const vir_type *element = vir_arg(inst, 0)->type->element;
@@ -290,7 +290,7 @@ static spv_words with_coherence(spv_emitter *e, const vir_value *access, uint32_
 
 spv_id vir_spv_emit_access(spv_emitter *e, const vir_value *access) {
   spv_id pointer = pointer_of(e, access);
-  if (vir_ops[access->op].rule == VIR_RULE_ATOMIC)
+  if (vir_is_atomic(access))
     return emit_atomic(e, access, pointer);
   bool loads = vir_op_is(access->op, VIR_READS);
   bool is_matrix = vir_is_coop_op(access);

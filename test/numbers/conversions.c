@@ -59,18 +59,24 @@ static bool is_right(const format *from, uint64_t input, const format *to, bool 
          (keeps_payload && isnan(value_of(to, code)) && !signbit(value_of(to, code)) == !signbit(x));
 }
 
-static bool may_flush(const way *w, const format *from, uint64_t input) {
+static bool is_in_slack(const way *w, const format *from, uint64_t input, const format *to, bool saturates,
+                        uint64_t code) {
   long double x = value_of(from, input);
+  if (w->has_slack && isnan(x) && is_float(to))
+    return is_right(from, input ^ UINT64_C(1) << (from->bits - 1), to, saturates, code);
   return w->has_slack && x != 0 && fabsl(x) < FLT_MIN;
 }
 
 static size_t count_wrong(const way *w, const codes *input, const codes *result, bool saturates) {
   size_t wrong = 0;
-  for (size_t i = 0; i < input->count; i++)
-    if (!is_right(input->type, input->items[i], result->type, saturates, result->items[i]) &&
-        !may_flush(w, input->type, input->items[i]) && !wrong++)
-      printf("FAIL %s 0x%" PRIx64 ":%s : %s gives 0x%" PRIx64 "\n", ops[saturates], input->items[i], input->type->name,
-             result->type->name, result->items[i]);
+  const format *from = input->type;
+  const format *to = result->type;
+  for (size_t i = 0; i < input->count; i++) {
+    uint64_t x = input->items[i];
+    uint64_t code = result->items[i];
+    if (!is_right(from, x, to, saturates, code) && !is_in_slack(w, from, x, to, saturates, code) && !wrong++)
+      printf("FAIL %s 0x%" PRIx64 ":%s : %s gives 0x%" PRIx64 "\n", ops[saturates], x, from->name, to->name, code);
+  }
   return wrong;
 }
 

@@ -21,7 +21,7 @@ typedef struct way {
   vir_device *device;
   const char *passes; /* To run first, for `target`, or NULL. */
   const vir_target *target;
-  bool has_slack; /* It may flush subnormal f32 values. */
+  bool has_slack; /* It may flush subnormal f32 values, and change the sign of a NaN. */
 } way;
 
 /* A kernel that is being written, and then its results. */

@@ -17,7 +17,7 @@ TOOLS = ROOT / "build/bin"
 # The shaders ask for workgroups of up to 1024 lanes, so vir may have as many.
 TARGET = "vulkan1.3+lanes=1024"
 # What a large GPU prints, as far as it bears on these kernels.
-GPU_QUIRKS = "+roughdiv+rtekeepsdenorm+boolloopbug+satdotbug"
+GPU_QUIRKS = "+roughdiv+fragileflush+boolloopbug+satdotbug"
 GPU_TARGET = f"{TARGET}+int8+int16+int64+f16+f64+ieee+subgroup32+dot4x8packed+fuse{GPU_QUIRKS}"
 COMPILES_PER_REPETITION = 50
 LARGE_KERNELS, SINES_PER_KERNEL = 10, 50
