@@ -1,6 +1,7 @@
 /* Holds 64-bit integers as pairs of u32, the low word first, on a target without them. No access of them is left.
  *
- * A 64-bit integer remains only as a parameter, which goes straight to `low_word` and `high_word`. */
+ * A 64-bit integer remains only as a parameter, which goes straight to `low_word` and `high_word`, and as the literal
+ * table of a `lookup_bytes`. */
 #include "passes/legalize-types/pair-math.h"
 #include "passes/legalize-types/retype.h"
 
@@ -133,6 +134,14 @@ static vir_pair give_pair(const vir_retyper *r, const vir_value *inst) {
   }
 }
 
+/* The table is no value that the target must hold. */
+static vir_value *look_up(const vir_retyper *r, const vir_value *inst) {
+  const vir_value *low = vir_arg(inst, 1);
+  const vir_value *high = vir_arg(inst, 2);
+  vir_value *first = vir_const(r->b, low->type, low->imm);
+  return vir_lookup_bytes(r->b, vir_whole_arg(r, inst, 0), first, vir_const(r->b, high->type, high->imm));
+}
+
 /* For an op that only takes them. */
 static vir_value *give_other(const vir_retyper *r, const vir_value *inst) {
   vir_pair x = pair_arg(r, inst, 0);
@@ -143,6 +152,7 @@ static vir_value *give_other(const vir_retyper *r, const vir_value *inst) {
   case VIR_OP_BITCAST: return vir_join_words(r->b, x.low, x.high, to);
   case VIR_OP_LOW_WORD: return x.low;
   case VIR_OP_HIGH_WORD: return x.high;
+  case VIR_OP_LOOKUP_BYTES: return look_up(r, inst);
   default: return vir_pair_compare(r->b, inst->op, is_signed(vir_arg(inst, 0)), x, pair_arg(r, inst, 1));
   }
 }
