@@ -138,8 +138,9 @@ static bool holds_quant_arrays(const vir_type *type) {
 }
 
 static bool is_quant_op(const vir_value *inst) {
+  bool uses_elements = vir_op_is(inst->op, VIR_ACCESS) || inst->op == VIR_OP_LEN;
   return inst->op == VIR_OP_MEMBER || inst->op == VIR_OP_DECODE || vir_ops[inst->op].rule == VIR_RULE_SCALING ||
-         (inst->op != VIR_OP_VIEW && inst->args.count && holds_quant_arrays(vir_arg(inst, 0)->type));
+         (uses_elements && holds_quant_arrays(vir_arg(inst, 0)->type));
 }
 
 static bool has_legal_types(const vir_emitter *e, const vir_value *inst) {
