@@ -109,6 +109,8 @@ static uint32_t units_of(const buffer *b) { return (b->length + b->elements_per_
 
 uint32_t count_of(const buffer *b) { return b->storage == QUANT_ARRAY ? b->length : units_of(b); }
 
+uint32_t bytes_of(const buffer *b) { return (units_of(b) * b->unit_bits + 7) / 8; }
+
 static argument *add_argument(generator *g, const char *name, uint32_t unit_bits, uint32_t units) {
   argument *a = &g->sample->arguments[g->sample->argument_count++];
   *a = (argument){.size = ((size_t)units * unit_bits + 7) / 8, .element_bits = unit_bits < 64 ? unit_bits : 64};

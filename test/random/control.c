@@ -145,8 +145,7 @@ static tuple nexts_of(generator *g, const tuple *carried) {
   for (size_t i = 0; i < nexts.count; i++) {
     value sum = carried->items[i];
     if (one_in(g, 2))
-      nexts.items[i] =
-          is_shaped(sum) ? accumulate_shaped(g, sum) : binary(g, sum.type == BOOL ? "xor" : "add", sum, nexts.items[i]);
+      nexts.items[i] = is_shaped(sum) ? accumulate_shaped(g, sum) : accumulate(g, sum, nexts.items[i]);
   }
   return nexts;
 }
@@ -207,7 +206,7 @@ value summing_loop(generator *g, range bounds, value init, value (*term)(generat
   random_statements(g, one_in(g, 2) ? 0 : below(g, 4));
   l.carried.count = last;
   tuple nexts = nexts_of(g, &l.carried);
-  nexts.items[nexts.count++] = binary(g, "add", l.carried.items[last], addend);
+  nexts.items[nexts.count++] = accumulate(g, l.carried.items[last], addend);
   leave(g, &l.region, nexts, "}");
   offer_carried(g, others);
   return results.items[last];
@@ -305,6 +304,8 @@ static void random_statement(generator *g) {
     random_region_op(g);
   else if (g->has_shapes && one_in(g, 3))
     offer(g, random_shaped_op(g));
+  else if (g->has_madds && one_in(g, 4))
+    offer(g, random_madd(g));
   else if (g->has_vectors && one_in(g, 4))
     offer(g, random_vector_op(g));
   else if (g->has_quant && allows(g, F32) && one_in(g, 8))

@@ -107,7 +107,7 @@ typedef struct scope {
 } scope;
 
 /* Chance alone would hardly ever write the kernels that some passes look for. */
-typedef enum theme { ANYTHING, NEST, ELEMENTWISE, BIT_PLANES } theme;
+typedef enum theme { ANYTHING, NEST, ELEMENTWISE, BIT_PLANES, COOP } theme;
 
 /* The loop of a NEST, by how its lanes walk through a matrix. */
 typedef enum nest { PRODUCT, ALONG_ROWS, DOWN_COLUMNS, BY_SUBGROUPS, OVER_FIELDS, NESTS } nest;
@@ -124,7 +124,7 @@ typedef struct generator {
   theme theme;
   nest nest;
   bool has_ids, has_barriers, has_divergent_barriers, has_returns, has_traps, has_subgroups, has_odd_types;
-  bool has_small_types, has_vectors, has_quant, has_shapes, has_program, flushes;
+  bool has_small_types, has_vectors, has_quant, has_shapes, has_madds, has_program, flushes;
   type precision; /* Of the shaped values. */
   uint32_t workgroup[3], group_lanes, groups;
   uint32_t leader, soloist;   /* A linear index in the workgroup, and one in the grid. */
@@ -192,6 +192,14 @@ shape random_lanes(generator *g);
 value make_vector(generator *g, value model);
 value random_vector_op(generator *g);
 
+/* madds.c */
+value random_madd(generator *g);
+/* The next value of a sum that a loop carries. */
+value accumulate(generator *g, value sum, value addend);
+
+/* coop.c */
+void coop_body(generator *g);
+
 /* shapes.c */
 enum {
   CARRIED_BOUND = 256, /* Of what goes into a region or a func, or comes out. */
@@ -252,5 +260,6 @@ typedef enum listing { OF_ENTRY, OF_LAUNCHED, OF_LAUNCH } listing;
 void list_parameters(generator *g, listing how);
 /* As a declaration gives it. */
 uint32_t count_of(const buffer *b);
+uint32_t bytes_of(const buffer *b);
 
 #endif

@@ -136,7 +136,22 @@ static buffer random_view(generator *g, buffer b) {
   return b;
 }
 
+/* The bytes that fill up the last word mean nothing, and are masked off. */
+static value padded_load(generator *g, const buffer *b) {
+  value words = define(g, U32, true, "padded %s", b->name);
+  value index = random_index(g, false);
+  if (one_in(g, 2))
+    index = binary(g, "sub", define(g, U32, true, "len %s", words.name), with(g, "rem", index, 4));
+  value word = define(g, U32, false, "load %s[%s]", words.name, index.name);
+  value is_partial = compare(g, "eq", index, literal(U32, bytes_of(b) / 4));
+  return choose(g, is_partial, with(g, "and", word, (1U << bytes_of(b) % 4 * 8) - 1), word);
+}
+
 static void read_from(generator *g, buffer b) {
+  if (b.discipline == READ_ONLY && g->has_odd_types && !g->in_func && !g->dialect.is_wire && one_in(g, 12)) {
+    offer(g, padded_load(g, &b));
+    return;
+  }
   bool has_words = b.storage != BLOCKS && b.unit_bits % 32 == 0;
   if (b.discipline == READ_ONLY && has_words && g->has_odd_types && one_in(g, 6))
     b = random_view(g, b);
@@ -146,7 +161,7 @@ static void read_from(generator *g, buffer b) {
   }
   b = reach(g, &b, below(g, b.member_count));
   value index = address(g, &b);
-  if (is_plain(&b) && one_in(g, 40))
+  if (one_in(g, 40))
     line(g, "prefetch %s, %s", b.name, random_index(g, false).name);
   offer(g, one_in(g, 6) ? guarded_load(g, &b, index) : load(g, &b, index));
 }

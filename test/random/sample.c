@@ -13,7 +13,7 @@ static void choose_control(generator *g) {
   g->has_ids = !is_free || !one_in(g, 20);
   g->has_barriers = is_free && one_in(g, 3);
   g->has_divergent_barriers = g->has_barriers && !g->dialect.is_wire && one_in(g, 5);
-  g->has_returns = one_in(g, is_free ? 3 : 8);
+  g->has_returns = g->theme != COOP && one_in(g, is_free ? 3 : 8);
   g->has_traps = is_free && !g->dialect.is_wire && one_in(g, 12);
   g->has_subgroups = is_free && g->has_ids && !(g->dialect.is_wire && g->has_returns) && one_in(g, 4);
   g->has_program = g->theme != BIT_PLANES && one_in(g, 12);
@@ -25,6 +25,7 @@ static void choose_types(generator *g) {
   g->has_small_types = one_in(g, 4 * rarity);
   g->has_vectors = one_in(g, 5 * rarity);
   g->has_quant = one_in(g, 5);
+  g->has_madds = g->dialect.madds && one_in(g, 5);
   g->has_shapes = g->theme == ANYTHING && allows(g, F32) && one_in(g, 8);
   g->precision = allows(g, F64) && one_in(g, 2) ? F64 : F32;
   g->flushes = one_in(g, 3) || g->dialect.must_flush;
@@ -35,6 +36,8 @@ static void choose_types(generator *g) {
 static void choose_features(generator *g) {
   if (one_in(g, 4))
     g->theme = one_in(g, 16) ? BIT_PLANES : ONE_OF(g, theme, NEST, NEST, NEST, ELEMENTWISE);
+  if (g->dialect.coop.rows && one_in(g, 3))
+    g->theme = COOP;
   g->nest = (nest)below(g, NESTS);
   if (g->dialect.is_wire && g->nest == BY_SUBGROUPS)
     g->nest = PRODUCT;
@@ -50,6 +53,8 @@ static void choose_workgroup(generator *g) {
   memcpy(g->workgroup, shapes[below(g, COUNT(shapes))], sizeof g->workgroup);
   if (g->theme != ANYTHING)
     memcpy(g->workgroup, (uint32_t[]){ONE_OF(g, uint32_t, 32, 32, 64, 64, 96, 128, 1, 48), 1, 1}, sizeof g->workgroup);
+  if (g->theme == COOP) /* Whole subgroups along x, and no more lanes than every device has. */
+    memcpy(g->workgroup, (uint32_t[]){SUBGROUP_SIZE << below(g, 2), 1 + one_in(g, 3), 1}, sizeof g->workgroup);
   g->group_lanes = g->workgroup[0] * g->workgroup[1] * g->workgroup[2];
 }
 
@@ -148,7 +153,10 @@ static void write_kernel(generator *g, unsigned index) {
   if (g->has_shapes)
     declare_parts(g);
   g->owes_nest = g->theme == NEST;
-  (g->theme == BIT_PLANES ? bit_planes_body : guarded_body)(g);
+  if (g->theme == COOP)
+    coop_body(g);
+  else
+    (g->theme == BIT_PLANES ? bit_planes_body : guarded_body)(g);
   fputs("}\n", g->out);
 }
 

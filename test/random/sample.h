@@ -13,6 +13,24 @@
 
 enum { MOST_ARGUMENTS = 20, MOST_ARGUMENT_SIZE = 1 << 20, NAME_SIZE = 40 };
 
+/* Those before MADD_PAIRS_US add to a sum, which is an integer in those before MADD2_BF16. */
+/* clang-format off */
+typedef enum madd {
+  MADD4_SS, MADD4_UU, MADD4_US, MADD4_US_SAT, MADD2_SS, MADD2_BF16, MADD_PAIRS_US, ADD_HALVES, LOOKUP_BYTES,
+  MADDS
+} madd;
+/* clang-format on */
+
+typedef struct madd_info {
+  const char *name;
+  const char *capabilities[3]; /* Any one gives a target the op. */
+} madd_info;
+extern const madd_info madds[MADDS];
+
+typedef struct coop_shape {
+  uint32_t rows, columns, depth;
+} coop_shape;
+
 /* What a way of running would refuse, or leaves open. */
 typedef struct dialect {
   bool lacks_floats, lacks_f64, lacks_wide_atomics;
@@ -22,6 +40,8 @@ typedef struct dialect {
   bool has_f16;     /* Then an fma of f16 rounds once, and not twice. */
   bool is_wire;     /* It must get past the wire writer and vyre's reference interpreter. */
   uint32_t gang;    /* 0 leaves the width to the compiler. */
+  uint32_t madds;   /* A bit for each that the target has. */
+  coop_shape coop;  /* Zeros if the target has no cooperative matrices. */
 } dialect;
 
 typedef struct argument {

@@ -6,9 +6,14 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-enum { MOST_THREADS = 4, SEEDS_PER_VULKAN_DEVICE = 8 /* Opening one takes longer than a kernel does. */ };
+enum {
+  MOST_THREADS = 4,
+  LEAST_COOP_MINOR = 3,
+  SEEDS_PER_VULKAN_DEVICE = 8 /* Opening one takes longer than a kernel does. */
+};
 
 static const char *const cpus[] = {
     "cpu",           "cpu",           "cpu",        "cpu:x86-64",     "cpu:x86-64-v2",   "cpu:x86-64-v3",
@@ -42,33 +47,65 @@ static void choose_cpu(chooser *c) {
     add(c, "+maskedstore+scatter");
 }
 
+/* It is in the target's name, as "+coop=MxNxK". */
+static coop_shape coop_shape_of(const vir_target *target) {
+  char *at = strstr(vir_target_get_name(target), "+coop=");
+  if (!at)
+    return (coop_shape){0};
+  uint32_t rows = (uint32_t)strtoul(at + strlen("+coop="), &at, 10);
+  uint32_t columns = (uint32_t)strtoul(at + 1, &at, 10);
+  return (coop_shape){rows, columns, (uint32_t)strtoul(at + 1, NULL, 10)};
+}
+
+/* It is small, since each lane of the interpreter multiplies the whole matrices. */
+static coop_shape random_coop_shape(chooser *c) {
+  return ONE_OF(c, coop_shape, {4, 4, 4}, {8, 8, 8}, {4, 8, 16}, {16, 4, 8}, {8, 4, 32});
+}
+
 /* Some of what `device` has, or of all that there is if it is NULL. */
 static void choose_gpu(chooser *c, const vir_target *device) {
   uint32_t newest = device ? (uint32_t)(vir_target_get_name(device)[strlen("vulkan1.")] - '0') : 4;
-  add(c, "vulkan1.%u", 1 + below(c, newest));
+  uint32_t minor = 1 + below(c, newest);
+  add(c, "vulkan1.%u", minor);
   uint32_t eighths = ONE_OF(c, uint32_t, 1, 4, 4, 7);
   for (size_t i = 0; i < COUNT(gpu_capabilities); i++)
     if (below(c, 8) < eighths && (!device || vir_target_has_capability(device, gpu_capabilities[i])))
       add(c, "+%s", gpu_capabilities[i]);
   if (!one_in(c, 8) && (!device || vir_target_has_capability(device, "ieee")))
     add(c, "+ieee");
-  if (one_in(c, 3))
-    add(c, "%s", NAME_FROM(c, "+lanes=32", "+lanes=64", "+shared=256", "+push=0"));
+  coop_shape coop = device ? coop_shape_of(device) : random_coop_shape(c);
+  if (coop.rows && minor >= LEAST_COOP_MINOR && one_in(c, 2))
+    add(c, "+coop=%ux%ux%u", coop.rows, coop.columns, coop.depth);
+  else if (one_in(c, 5)) /* A workgroup with cooperative matrices cannot be fitted to fewer lanes. */
+    add(c, "%s", NAME_FROM(c, "+lanes=32", "+lanes=64"));
+  if (one_in(c, 6))
+    add(c, "%s", NAME_FROM(c, "+shared=256", "+push=0"));
   if (one_in(c, 4))
     add(c, "+boolloopbug");
+}
+
+static bool has_madd(const vir_target *target, const madd_info *m) {
+  for (size_t i = 0; i < COUNT(m->capabilities); i++)
+    if (vir_target_has_capability(target, m->capabilities[i]))
+      return true;
+  return false;
 }
 
 /* The interpreter leaves nothing open that a device may. */
 static dialect dialect_for(const vir_target *target, way w) {
   bool is_cpu = strncmp(vir_target_get_name(target), "cpu", strlen("cpu")) == 0;
-  return (dialect){
+  dialect d = {
       .lacks_floats = w == VULKAN && !vir_target_has_capability(target, "ieee"),
       .lacks_f64 = !vir_target_has_capability(target, "f64"),
       .lacks_wide_atomics = !vir_target_has_capability(target, is_cpu ? "int64" : "atomic64"),
       .must_flush = w == VULKAN && !vir_target_has_capability(target, "denorm32"),
       .flushes_f64 = w == VULKAN && !vir_target_has_capability(target, "denorm64"),
       .has_f16 = vir_target_has_capability(target, "f16"),
+      .coop = coop_shape_of(target),
   };
+  for (size_t i = 0; i < MADDS; i++)
+    d.madds |= (uint32_t)has_madd(target, &madds[i]) << i;
+  return d;
 }
 
 static bool set_target(setup *s, vir_context *context, const chooser *c) {

@@ -62,14 +62,23 @@ static value index_below(generator *g, uint32_t limit) {
   return one_in(g, 2) ? literal(U32, below(g, limit)) : with(g, "rem", pick(g, U32, false), limit + 1);
 }
 
+typedef struct scalars {
+  char chars[MOST_LISTED * (NAME_SIZE + 2)];
+} scalars;
+
+static scalars list_scalars(generator *g, uint32_t count, uint32_t bound) {
+  scalars list;
+  for (size_t i = 0, used = 0; i < count; i++)
+    used += (size_t)snprintf(list.chars + used, sizeof list.chars - used, "%s%s", i ? ", " : "",
+                             real_or_scalar(g, bound).name);
+  return list;
+}
+
 static value listed_array(generator *g, value model) {
-  char list[MOST_LISTED * (NAME_SIZE + 2)];
-  for (size_t i = 0, used = 0; i < elements_of(model); i++)
-    used +=
-        (size_t)snprintf(list + used, sizeof list - used, "%s%s", i ? ", " : "", real_or_scalar(g, model.bound).name);
+  scalars list = list_scalars(g, elements_of(model), model.bound);
   if (model.shape.kind == CVECTOR)
-    return define_like(g, model, "cvector %s", list);
-  return define_like(g, model, "cmatrix %u, %u, %s", model.shape.rows, model.shape.columns, list);
+    return define_like(g, model, "cvector %s", list.chars);
+  return define_like(g, model, "cmatrix %u, %u, %s", model.shape.rows, model.shape.columns, list.chars);
 }
 
 static value sparse_array(generator *g, value model) {
@@ -129,7 +138,20 @@ static value element_of(generator *g, value array) {
   return define_like(g, model, "element %s, %s, %s", array.name, row.name, index_below(g, array.shape.columns).name);
 }
 
+/* To these two ops, a row of an inverse is any vector. */
+static value row_op(generator *g, value row) {
+  if (one_in(g, 2)) {
+    value seed = real_or_scalar(g, OPERAND_BOUND);
+    return define_like(g, bounded(scalar_model(g), row.bound * seed.bound), "solve_row_adjoint %s, %s, %s", row.name,
+                       index_below(g, row.shape.rows).name, seed.name);
+  }
+  value model = bounded(scalar_model(g), row.bound * OPERAND_BOUND * row.shape.rows);
+  return define_like(g, model, "solve_row %s, %s", row.name, list_scalars(g, row.shape.rows, OPERAND_BOUND).chars);
+}
+
 static value vector_op(generator *g, value a) {
+  if (one_in(g, 3))
+    return row_op(g, a);
   uint32_t rows = a.shape.rows;
   value b = pick_like(g, vector_model(g, rows));
   if (one_in(g, 2))
