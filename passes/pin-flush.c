@@ -20,6 +20,7 @@ typedef struct pinning {
   uint8_t *facts; /* By id. */
   bool reads_bits;
   bool is_needed;
+  bool is_stale; /* More is known of a carried value than its uses have seen. */
 } pinning;
 
 static bool is_f32(const vir_value *x) { return vir_lane_type(x->type) == &vir_f32; }
@@ -49,6 +50,17 @@ static void derive_results(pinning *p, const vir_value *branch) {
     unsigned first = facts_of(p, vir_arg(branch->regions[0]->last, i));
     unsigned second = facts_of(p, vir_arg(branch->regions[1]->last, i));
     p->facts[branch->results.items[i]->id] = (first & second & IS_FOLDED) | ((first | second) & MAY_BE_TINY);
+  }
+}
+
+/* A back end that unrolls a loop sees the literals that go into it, and those that go round. */
+static void derive_carried(pinning *p, const vir_value *loop) {
+  for (uint32_t i = 0; i < loop->results.count; i++) {
+    uint8_t *carried = &p->facts[vir_loop_carried(loop).items[i]->id];
+    unsigned tiny =
+        (facts_of(p, vir_loop_inits(loop).items[i]) | facts_of(p, vir_loop_nexts(loop).items[i])) & MAY_BE_TINY;
+    p->is_stale |= tiny != *carried;
+    *carried = p->facts[loop->results.items[i]->id] = (uint8_t)tiny;
   }
 }
 
@@ -91,6 +103,8 @@ static void analyze(pinning *p, const vir_region *region) {
       analyze(p, inner);
     if (inst->op == VIR_OP_IF)
       derive_results(p, inst);
+    else if (inst->op == VIR_OP_FOR || inst->op == VIR_OP_WHILE)
+      derive_carried(p, inst);
     else if (vir_op_is(inst->op, VIR_PURE))
       p->facts[inst->id] = (uint8_t)derive_facts(p, inst);
     p->is_needed = p->is_needed || is_at_risk(p, inst);
@@ -123,7 +137,10 @@ static void run(vir_func *func, const vir_target *target) {
   if (!(func->float_mode & VIR_FLOAT_FLUSH) || vir_target_has(target, VIR_CAP_FLUSH32))
     return;
   pinning p = {.facts = VIR_SIDE_ARRAY(func->body, uint8_t), .reads_bits = !vir_target_is_cpu(target)};
-  analyze(&p, func->body->region);
+  do {
+    p.is_stale = false;
+    analyze(&p, func->body->region);
+  } while (p.is_stale);
   if (p.is_needed)
     vir_rewrite(func, pin, &p);
 }
