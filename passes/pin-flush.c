@@ -20,7 +20,7 @@ typedef struct pinning {
   uint8_t *facts; /* By id. */
   bool reads_bits;
   bool is_needed;
-  bool is_stale; /* More is known of a carried value than its uses have seen. */
+  bool carries_tiny; /* Some loop does. */
 } pinning;
 
 static bool is_f32(const vir_value *x) { return vir_lane_type(x->type) == &vir_f32; }
@@ -53,15 +53,19 @@ static void derive_results(pinning *p, const vir_value *branch) {
   }
 }
 
-/* A back end that unrolls a loop sees the literals that go into it, and those that go round. */
-static void derive_carried(pinning *p, const vir_value *loop) {
-  for (uint32_t i = 0; i < loop->results.count; i++) {
-    uint8_t *carried = &p->facts[vir_loop_carried(loop).items[i]->id];
-    unsigned tiny =
-        (facts_of(p, vir_loop_inits(loop).items[i]) | facts_of(p, vir_loop_nexts(loop).items[i])) & MAY_BE_TINY;
-    p->is_stale |= tiny != *carried;
-    *carried = p->facts[loop->results.items[i]->id] = (uint8_t)tiny;
-  }
+static bool has_tiny(const pinning *p, vir_values values) {
+  for (uint32_t i = 0; i < values.count; i++)
+    if (facts_of(p, values.items[i]) & MAY_BE_TINY)
+      return true;
+  return false;
+}
+
+/* A back end that unrolls a loop sees the literals that go into it, and those that go round. That is so rare that all
+ * carried floats then count as such, which takes one more walk, and no search for those that are. */
+static void mark_carried(pinning *p, const vir_value *loop) {
+  for (uint32_t i = 0; i < loop->results.count; i++)
+    if (is_f32(loop->results.items[i]))
+      p->facts[vir_loop_carried(loop).items[i]->id] = p->facts[loop->results.items[i]->id] = MAY_BE_TINY;
 }
 
 /* An integer converts to no subnormal. */
@@ -99,12 +103,15 @@ static bool is_at_risk(const pinning *p, const vir_value *inst) {
 
 static void analyze(pinning *p, const vir_region *region) {
   VIR_EACH_INST(inst, region) {
+    bool carries = inst->op == VIR_OP_FOR || inst->op == VIR_OP_WHILE;
+    if (carries && p->carries_tiny)
+      mark_carried(p, inst);
     VIR_EACH_REGION(inner, inst)
       analyze(p, inner);
     if (inst->op == VIR_OP_IF)
       derive_results(p, inst);
-    else if (inst->op == VIR_OP_FOR || inst->op == VIR_OP_WHILE)
-      derive_carried(p, inst);
+    else if (carries)
+      p->carries_tiny |= has_tiny(p, vir_loop_inits(inst)) || has_tiny(p, vir_loop_nexts(inst));
     else if (vir_op_is(inst->op, VIR_PURE))
       p->facts[inst->id] = (uint8_t)derive_facts(p, inst);
     p->is_needed = p->is_needed || is_at_risk(p, inst);
@@ -137,10 +144,9 @@ static void run(vir_func *func, const vir_target *target) {
   if (!(func->float_mode & VIR_FLOAT_FLUSH) || vir_target_has(target, VIR_CAP_FLUSH32))
     return;
   pinning p = {.facts = VIR_SIDE_ARRAY(func->body, uint8_t), .reads_bits = !vir_target_is_cpu(target)};
-  do {
-    p.is_stale = false;
+  analyze(&p, func->body->region);
+  if (p.carries_tiny)
     analyze(&p, func->body->region);
-  } while (p.is_stale);
   if (p.is_needed)
     vir_rewrite(func, pin, &p);
 }
