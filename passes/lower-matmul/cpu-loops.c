@@ -13,6 +13,8 @@ enum {
   MOST_UNROLLED = 64, /* Of a row's span, unpacked. */
 };
 
+enum { PART = 8 }; /* Items whose dot products hide each other's latency. */
+
 /* Whether so many elements from `first` on exist. Under one such test, prove-bounds drops those of all the loads. It
  * fails only on operands that the first kernel has refused. */
 static vir_value *has_room(vir_builder *b, vir_value *buffer, vir_value *first, uint32_t count) {
@@ -194,20 +196,49 @@ typedef struct item_set {
   uint32_t width;
 } item_set;
 
-/* The products stay in memory, as the sums of a group need the registers. */
-static void multiply_panel(vir_builder *b, const vir_product_inputs *in, panel p, item_set set) {
+static vir_value *groups_of(vir_builder *b, const vir_product_inputs *in, panel p) {
+  return vir_build_imm(b, VIR_OP_MUL, p.count, in->plan->groups);
+}
+
+/* One of the panel's groups, with the set's records for it. */
+typedef struct panel_step {
+  vir_values words;
+  vir_value *records;
+} panel_step;
+
+/* Opens an `if`. */
+static panel_step begin_group(vir_builder *b, const vir_product_inputs *in, panel p, item_set set, vir_value *group) {
   const vir_product_plan *plan = in->plan;
-  vir_value *first =
-      vir_build_imm(b, VIR_OP_MUL, vir_add(b, vir_mul(b, set.number, spans_of(b, in)), p.first), plan->groups);
-  vir_value *group = vir_begin_counting(b, vir_build_imm(b, VIR_OP_MUL, p.count, plan->groups));
+  vir_value *span = vir_add(b, vir_mul(b, set.number, spans_of(b, in)), p.first);
   uint32_t size = set.width * plan->record;
-  vir_value *records = vir_build_imm(b, VIR_OP_MUL, vir_add(b, first, group), size);
+  vir_value *records = vir_build_imm(b, VIR_OP_MUL, vir_times_plus(b, span, plan->groups, group), size);
   vir_begin_if(b, has_room(b, in->records, records, size));
-  vir_values words = load_rows(b, in, p.words, vir_build_imm(b, VIR_OP_MUL, group, plan->unpacked), plan->unpacked);
+  vir_value *first = vir_build_imm(b, VIR_OP_MUL, group, plan->unpacked);
+  return (panel_step){load_rows(b, in, p.words, first, plan->unpacked), records};
+}
+
+/* The products stay in memory, as the sums of a group need the registers. */
+static void multiply_in_memory(vir_builder *b, const vir_product_inputs *in, panel p, item_set set) {
+  panel_step step = begin_group(b, in, p, set, vir_begin_counting(b, groups_of(b, in, p)));
   vir_values sums = load_rows(b, in, set.products, set.first, set.width);
-  multiply_group(b, in, words, records, 0, sums);
+  multiply_group(b, in, step.words, step.records, 0, sums);
   store_rows(b, in, set.products, set.first, sums);
   end_regions(b, 2);
+}
+
+/* The loop is bound by its loads. A wide set goes in parts, which leaves registers to carry its products. */
+static void multiply_in_registers(vir_builder *b, const vir_product_inputs *in, panel p, item_set set) {
+  vir_values before = load_rows(b, in, set.products, set.first, set.width);
+  vir_value *loop = vir_begin_for(b, vir_const_u32(b, 0), groups_of(b, in, p), 1, before);
+  panel_step step = begin_group(b, in, p, set, vir_loop_index(loop));
+  vir_values sums = vir_new_values(b, set.width);
+  for (uint32_t item = 0; item < set.width; item++)
+    sums.items[item] = vir_loop_carried(loop).items[item];
+  for (uint32_t item = 0; item < set.width; item += PART)
+    multiply_group(b, in, step.words, step.records, item * in->plan->record, (vir_values){sums.items + item, PART});
+  vir_else(b, sums);
+  vir_values nexts = vir_end(b, vir_loop_carried(loop));
+  store_rows(b, in, set.products, set.first, vir_end(b, nexts));
 }
 
 vir_value *vir_build_panel_products(vir_builder *b, const vir_product_inputs *in, vir_value *first, vir_value *count,
@@ -224,7 +255,8 @@ vir_value *vir_build_panel_products(vir_builder *b, const vir_product_inputs *in
   vir_value *set =
       vir_begin_counting(b, vir_build_imm(b, VIR_OP_MIN, vir_build_divide_up(b, count, width), most / width));
   vir_value *number = vir_add(b, vir_build_imm(b, VIR_OP_DIV, first, width), set);
-  multiply_panel(b, in, p, (item_set){number, products, vir_build_imm(b, VIR_OP_MUL, set, width), width});
+  item_set items = {number, products, vir_build_imm(b, VIR_OP_MUL, set, width), width};
+  (width == 2 * PART ? multiply_in_registers : multiply_in_memory)(b, in, p, items);
   end_regions(b, 2);
   return products;
 }
