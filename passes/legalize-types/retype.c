@@ -1,6 +1,7 @@
 #include "passes/legalize-types/retype.h"
 
 #include "analysis/effects.h"
+#include "ir/coop.h"
 
 static bool stays(const vir_retyper *r, const vir_type *type) { return r->step->part_type(r, type) == type; }
 
@@ -62,7 +63,10 @@ static bool all_stay(const vir_retyper *r, vir_values values) {
   return true;
 }
 
+/* A cooperative matrix takes the bytes of its buffer, whatever the elements are. */
 static bool is_affected(const vir_retyper *r, const vir_value *inst) {
+  if (vir_is_coop_op(inst))
+    return false;
   const vir_type *element = vir_elements_used_by(inst);
   if (element && !stays(r, element))
     return true;

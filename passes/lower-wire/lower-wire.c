@@ -1,4 +1,5 @@
 /* lower-wire: leaves only the types, ops and loops that vyre has. The wire writer refuses what has no way there. */
+#include "ir/coop.h"
 #include "passes/lanes.h"
 #include "passes/legalize-types/narrow.h"
 #include "passes/legalize-types/retype.h"
@@ -38,7 +39,7 @@ static bool needs_legalizing(const vir_value *inst) {
 }
 
 /* The other passes would ask for a capability that vyre cannot be given. */
-static void refuse_wide(const vir_value *inst, void *data) {
+static void refuse_impossible(const vir_value *inst, void *data) {
   const vir_func *func = data;
   bool only_moves = inst->op == VIR_OP_SELECT || inst->op == VIR_OP_BITCAST;
   bool computes = vir_op_is(inst->op, VIR_LANEWISE | VIR_COMBINES) && !only_moves;
@@ -47,10 +48,12 @@ static void refuse_wide(const vir_value *inst, void *data) {
                        touches(inst, is_f64) ? "f64" : inst->type->name);
   if (inst->op == VIR_OP_MATMUL)
     VIR_CANNOT_EXPRESS(func, inst, "'matmul'\nnote: write a loop over 'decode'");
+  if (vir_is_coop_op(inst))
+    VIR_CANNOT_EXPRESS(func, inst, "cooperative matrices\nnote: write loops over their elements");
 }
 
 static void legalize(vir_func *func) {
-  vir_walk(func->body->region, refuse_wide, func);
+  vir_walk(func->body->region, refuse_impossible, func);
   if (func->kind != VIR_KERNEL)
     return;
   if (!(func->float_mode & VIR_FLOAT_FLUSH) && vir_holds(func->body->region, has_f32))
