@@ -79,6 +79,8 @@ static void run_on_func(const manager *m, const vir_pass *const *at, vir_func *f
   vir_arena *scratch = &m->module->context->scratch;
   vir_arena mark = *scratch;
   need_shapes(func, *at);
+  if (func->kind == VIR_TASK && !vir_target_is_cpu(m->options.target)) /* Its passes ask about registers. */
+    vir_fail_task_on_gpu(func);
   (*at)->run(func, m->options.target);
   if (is_verified(m, at))
     vir_verify_if_changed(func);

@@ -126,6 +126,23 @@ static void compile(trial *t, const void *data, size_t size, const char *target_
   vir_module_free(module);
 }
 
+/* A user may run any pass on any module, so a pass must refuse what the pipeline would never give it. The input's size
+ * picks two, as there are more pairs of them than names in a corpus. */
+static void run_some_passes(trial *t, const void *data, size_t size, const char *target_name) {
+  size_t count = 0;
+  while (vir_pass_get_name(count))
+    count++;
+  EXPECT(t, count);
+  vir_pass_options options = VIR_PASS_OPTIONS_INIT;
+  t->target = target_name;
+  EXPECT(t, succeeded(t, vir_target_parse(&options.target, t->context, target_name)));
+  vir_module *module = read_module(t, data, size);
+  EXPECT(t, module);
+  if (succeeded(t, vir_module_run_passes(module, vir_pass_get_name(size % count), &options)))
+    succeeded(t, vir_module_run_passes(module, vir_pass_get_name(size % (count - 1)), &options));
+  vir_module_free(module);
+}
+
 static void write_wire(trial *t, const vir_module *module, const vir_func *entry) {
   bytes file = {0};
   if (succeeded(t, vir_emit_wire(module, vir_func_get_name(entry), bytes_append, &file))) {
@@ -160,8 +177,11 @@ void exercise_module(trial *t, const void *data, size_t size) {
   size_t choices = choices_of(func);
   size_t reading_back = choose(&choices, 4);
   vir_context_explain(t->context, choose(&choices, 2));
-  compile(t, data, size, cpus[choose(&choices, COUNT(cpus))], reading_back == 0);
-  compile(t, data, size, gpus[choose(&choices, COUNT(gpus))], reading_back == 1);
+  const char *cpu = cpus[choose(&choices, COUNT(cpus))];
+  const char *gpu = gpus[choose(&choices, COUNT(gpus))];
+  compile(t, data, size, cpu, reading_back == 0);
+  compile(t, data, size, gpu, reading_back == 1);
+  run_some_passes(t, data, size, size / COUNT(gpus) % 2 ? cpu : gpu);
 
   t->target = "none";
   for (int entries = 0; func && entries < MOST_ENTRIES; func = vir_func_get_next(func)) {
