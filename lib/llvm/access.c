@@ -46,8 +46,7 @@ static LLVMValueRef plain_access(const vir_emitter *e, const vir_value *inst) {
 static LLVMValueRef opaque_mask(const vir_emitter *e, const vir_value *mask) {
   const vir_type *words = vir_vector_type(e->func->module->context, &vir_i32, mask->type->lanes);
   LLVMValueRef wide = LLVMBuildSExt(e->builder, vir_llvm_value(e, mask), vir_llvm_type(e, words), "");
-  wide = LLVMBuildOr(e->builder, wide, vir_llvm_splat(e, e->opaque_zero, words->lanes), "");
-  return LLVMBuildICmp(e->builder, LLVMIntSLT, wide, vir_llvm_const(e, words, 0), "");
+  return LLVMBuildICmp(e->builder, LLVMIntSLT, vir_llvm_opaque(e, wide), vir_llvm_const(e, words, 0), "");
 }
 
 static LLVMValueRef masked_access(const vir_emitter *e, const vir_value *inst, const char *intrinsic) {

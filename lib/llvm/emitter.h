@@ -63,6 +63,8 @@ static inline LLVMValueRef vir_llvm_u64(const vir_emitter *e, uint64_t x) { retu
 /* The address that lies `bytes` after `pointer`. */
 LLVMValueRef vir_llvm_advance(const vir_emitter *e, LLVMValueRef pointer, LLVMValueRef bytes);
 LLVMValueRef vir_llvm_splat(const vir_emitter *e, LLVMValueRef x, unsigned lanes);
+/* `x`, a vector of 32- or 64-bit integers, in a form that no fold of LLVM's sees through. Only in a task. */
+LLVMValueRef vir_llvm_opaque(const vir_emitter *e, LLVMValueRef x);
 LLVMValueRef vir_llvm_select(const vir_emitter *e, LLVMValueRef condition, LLVMValueRef yes, LLVMValueRef no);
 LLVMValueRef vir_llvm_value(const vir_emitter *e, const vir_value *value);
 static inline LLVMValueRef vir_llvm_arg(const vir_emitter *e, const vir_value *inst, uint32_t index) {

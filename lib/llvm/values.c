@@ -61,6 +61,13 @@ LLVMValueRef vir_llvm_splat(const vir_emitter *e, LLVMValueRef x, unsigned lanes
                                 poison, zeros, "");
 }
 
+LLVMValueRef vir_llvm_opaque(const vir_emitter *e, LLVMValueRef x) {
+  LLVMTypeRef type = LLVMTypeOf(x);
+  unsigned words = LLVMGetVectorSize(type) * LLVMGetIntTypeWidth(LLVMGetElementType(type)) / 32;
+  LLVMValueRef zeros = LLVMBuildBitCast(e->builder, vir_llvm_splat(e, e->opaque_zero, words), type, "");
+  return LLVMBuildOr(e->builder, x, zeros, "");
+}
+
 static bool is_vector(LLVMValueRef x) { return LLVMGetTypeKind(LLVMTypeOf(x)) == LLVMVectorTypeKind; }
 
 LLVMValueRef vir_llvm_select(const vir_emitter *e, LLVMValueRef condition, LLVMValueRef yes, LLVMValueRef no) {

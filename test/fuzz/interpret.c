@@ -15,6 +15,7 @@ static double turns_of(const vir_value *inst) {
     const vir_value *to = vir_arg(inst, 1);
     return vir_is_const(from) && vir_is_const(to) && from->imm <= to->imm ? (double)to->imm + 1 : MOST_STEPS;
   }
+  case VIR_OP_SHARED: return vir_arg(inst, 0)->imm > MOST_BYTES ? MOST_STEPS : 1;
   case VIR_OP_ALLOC:
   case VIR_OP_LANES:
   case VIR_OP_LAUNCH:
