@@ -21,6 +21,11 @@ static inline vir_value *vir_begin_counting(vir_builder *b, vir_value *count) {
   return vir_loop_index(vir_begin_for(b, vir_const_u32(b, 0), count, 1, VIR_NO_VALUES));
 }
 
+/* False, which a driver cannot know: the grid's size reaches it only at run time, and is never 0. */
+static inline vir_value *vir_never(vir_builder *b) {
+  return vir_build_imm(b, VIR_OP_EQ, vir_build_axis(b, VIR_OP_GRID_SIZE, 0), 0);
+}
+
 static inline vir_value *vir_times_plus(vir_builder *b, vir_value *x, uint64_t factor, vir_value *y) {
   return vir_add(b, vir_build_imm(b, VIR_OP_MUL, x, factor), y);
 }

@@ -6,6 +6,7 @@
  *
  * simplify would undo the hiding, so this comes after it. */
 #include "ir/number.h"
+#include "passes/idioms.h"
 #include "passes/pass.h"
 
 #include <math.h>
@@ -47,10 +48,9 @@ static unsigned operands_to_hide(const vir_value *inst, const vir_target *target
   return for_bug | (in_a_lane(is_zero, x) || cancels) * FIRST | (in_a_lane(is_zero, y) || vanishes) * SECOND;
 }
 
-/* The grid's size reaches the driver only at run time, and is never 0. A choice of 1 or 0 would read as a mask. */
+/* A choice of 1 or 0 would read as a mask. */
 static vir_value *hidden(vir_builder *b, vir_value *x) {
-  vir_value *never = vir_build_imm(b, VIR_OP_EQ, vir_build_axis(b, VIR_OP_GRID_SIZE, 0), 0);
-  return vir_select(b, vir_splat(b, never, x->type->lanes), vir_const_float(b, x->type, 3), x);
+  return vir_select(b, vir_splat(b, vir_never(b), x->type->lanes), vir_const_float(b, x->type, 3), x);
 }
 
 static vir_values hidden_operands(vir_builder *b, const vir_value *inst, unsigned which) {

@@ -99,6 +99,7 @@ static const vir_pass *const gpu_pipeline[] = {
     /* Around the faults of drivers. */
     &vir_pass_pin_flush,
     &vir_pass_pin_floats,
+    &vir_pass_pin_products,
     &vir_pass_widen_carries,
     NULL,
 };

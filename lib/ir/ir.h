@@ -268,6 +268,12 @@ static inline bool vir_is_const_of(const vir_value *value, uint64_t bits) {
 static inline bool vir_is_const_below(const vir_value *value, uint64_t end) {
   return vir_is_const(value) && value->imm < end;
 }
+/* Whether it multiplies integers to more than 32 bits. */
+static inline bool vir_is_wide_product(const vir_value *inst) {
+  if ((inst->op != VIR_OP_MUL && inst->op != VIR_OP_MUL_HIGH) || !vir_is_int(inst->type))
+    return false;
+  return vir_lane_type(inst->type)->bits > (inst->op == VIR_OP_MUL ? 32 : 16);
+}
 static inline bool vir_is_atomic(const vir_value *inst) { return vir_ops[inst->op].rule == VIR_RULE_ATOMIC; }
 
 /* The parts of a `for`, a `while` or a `lanes`. */

@@ -104,6 +104,7 @@ static const vir_capability_info capability_infos[] = {
     {VIR_CAP_ZERO_DIV_BUG, "zerodivbug", "a fault in 0.0 / x", SPIRV, 0},
     {VIR_CAP_ROUND_BUG, "roundbug", "a fault in RoundEven", SPIRV, 0},
     {VIR_CAP_CONVERT_BUG, "convertbug", "a fault in chains of conversions", SPIRV, 0},
+    {VIR_CAP_PRODUCT_BUG, "productbug", "a fault in wide products", SPIRV, 0},
     {VIR_CAP_FRAGILE_FLUSH, "fragileflush", "flushing that other float modes end", SPIRV, 0},
     {VIR_CAP_ROUGH_DIV, "roughdiv", "rough division", SPIRV, 0},
     {VIR_CAP_BOOL_LOOP_BUG, "boolloopbug", "a fault in loops that carry a bool", SPIRV, 0},

@@ -74,9 +74,10 @@ typedef uint64_t vir_capabilities;
 #define VIR_CAP_BOOL_LOOP_BUG VIR_CAP(42) /* A loop that carries a bool may crash its compiler. */
 #define VIR_CAP_CONVERT_BUG VIR_CAP(43)   /* Of two conversions to floats, only the second rounds. */
 #define VIR_CAP_SAT_DOT_BUG VIR_CAP(44)   /* A saturating dot product of 64 bits is wrong. */
+#define VIR_CAP_PRODUCT_BUG VIR_CAP(45)   /* The upper bits of a wide product of 16-bit factors are wrong. */
 #define VIR_CAPS_QUIRKS                                                                                                \
   (VIR_CAP_BOOL_LOOP_BUG | VIR_CAP_ZERO_DIV_BUG | VIR_CAP_ROUND_BUG | VIR_CAP_FRAGILE_FLUSH | VIR_CAP_ROUGH_DIV |      \
-   VIR_CAP_CONVERT_BUG | VIR_CAP_SAT_DOT_BUG)
+   VIR_CAP_CONVERT_BUG | VIR_CAP_SAT_DOT_BUG | VIR_CAP_PRODUCT_BUG)
 
 enum {
   VIR_CAPS_VNNI = VIR_CAP_AVX_VNNI | VIR_CAP_AVX512_VNNI,

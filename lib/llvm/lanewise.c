@@ -222,11 +222,7 @@ LLVMValueRef vir_llvm_lanewise(const vir_emitter *e, vir_op op, const vir_type *
 /* Where it knows that the factors fit 16 bits, LLVM 22 for x86 takes the upper bits of a vector's product with pmulhw,
  * as if the product had 32 bits. For a wider one, that loses the sign or gives no value at all. */
 static bool is_misread_product(const vir_emitter *e, const vir_value *inst) {
-  const vir_type *type = inst->type;
-  if (e->unit->target->architecture != VIR_X86_64 || type->lanes == 1 || vir_is_float(type))
-    return false;
-  uint32_t bits = vir_lane_type(type)->bits;
-  return (inst->op == VIR_OP_MUL && bits > 32) || (inst->op == VIR_OP_MUL_HIGH && 2 * bits > 32);
+  return e->unit->target->architecture == VIR_X86_64 && vir_is_wide_product(inst) && inst->type->lanes > 1;
 }
 
 LLVMValueRef vir_emit_lanewise(const vir_emitter *e, const vir_value *inst) {

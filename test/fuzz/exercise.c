@@ -18,7 +18,7 @@ static const char *const cpus[] = {"cpu:x86-64",         "cpu:znver3",     "cpu:
 static const char *const gpus[] = {
     "vulkan1.1",
     "vulkan1.1+storage8+storage16+int64+atomic64+fuse+push=0+shared=0",
-    "vulkan1.2+int8+int16+f16+lanes=32+zerodivbug+roundbug+convertbug+flush32",
+    "vulkan1.2+int8+int16+f16+lanes=32+zerodivbug+roundbug+convertbug+productbug+flush32",
     "vulkan1.3+int64+f64+dot4x8packed+subgroup32+ieee+roughdiv+boolloopbug+satdotbug+denorm16+fuse+lanes=1024",
     "vulkan1.4+int16+atomic64+f64+storage8+storage16+longvector+subgroup32+coop=16x16x32+ieee+denorm32",
     "vulkan1.4+dot4x8+dot4x8packed+dotall+dotf16acc32+dotf16acc16+dotbf16acc+dotf8acc32",

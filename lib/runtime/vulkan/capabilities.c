@@ -229,7 +229,8 @@ static vir_capabilities float_capabilities(const inquiry *q, const vir_target *t
 static vir_capabilities known_quirks(const inquiry *q) {
   const VkPhysicalDeviceDriverProperties *p = properties_of(q, &driver);
   switch (p->driverID) {
-  case VK_DRIVER_ID_MESA_LLVMPIPE: return VIR_CAP_ZERO_DIV_BUG | VIR_CAP_ROUND_BUG | VIR_CAP_CONVERT_BUG;
+  case VK_DRIVER_ID_MESA_LLVMPIPE:
+    return VIR_CAP_ZERO_DIV_BUG | VIR_CAP_ROUND_BUG | VIR_CAP_CONVERT_BUG | VIR_CAP_PRODUCT_BUG;
   case VK_DRIVER_ID_NVIDIA_PROPRIETARY:
     return VIR_CAP_FRAGILE_FLUSH | VIR_CAP_ROUGH_DIV | VIR_CAP_BOOL_LOOP_BUG | VIR_CAP_SAT_DOT_BUG;
   default: return 0;
