@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-enum { MOST_ALIGNMENT = 16 }; /* Bytes. */
-
 #define REFUSE(func, inst, format, ...) VIR_REFUSE(func, inst, "'%s' " format, vir_ops[(inst)->op].name, __VA_ARGS__)
 
 const char *const vir_coop_use_names[] = {"left", "right", "sum"};
@@ -32,7 +30,7 @@ vir_coop_place vir_coop_place_of(const vir_value *access) {
                           .stride = (uint32_t)vir_arg(access, VIR_COOP_STRIDE)->imm};
   uint32_t size = (uint32_t)shared->type->element->bits / 8;
   uint32_t line = bytes_in_line(place.matrix, place.by_columns);
-  place.alignment = VIR_MIN(line, MOST_ALIGNMENT) / size;
+  place.alignment = VIR_MIN(line, VIR_COOP_ALIGNMENT) / size;
   place.extent = ((place.by_columns ? place.matrix->columns : place.matrix->rows) - 1) * place.stride + line / size;
   place.last = (uint32_t)(length_of(shared) - place.extent) & -place.alignment;
   return place;
@@ -58,7 +56,7 @@ static void check_access(const vir_func *func, const vir_value *access) {
   uint32_t line = bytes_in_line(place.matrix, place.by_columns);
   if (!place.alignment || place.stride % place.alignment)
     REFUSE(func, access, "has lines of %u bytes, so they must be whole elements and a multiple of %u bytes apart", line,
-           VIR_MIN(line, MOST_ALIGNMENT));
+           VIR_MIN(line, VIR_COOP_ALIGNMENT));
   if (access->op == VIR_OP_COOP_STORE && place.stride * shared->type->element->bits / 8 < line)
     REFUSE(func, access, "has lines of %u bytes, which overlap", line);
   if (place.extent > length_of(shared))

@@ -8,6 +8,8 @@
 #include "ir/ir.h"
 
 enum { VIR_LEAST_COOP_SIDE = 4, VIR_MAX_COOP_SIDE = 64 };
+/* Of a row or a column in memory, in bytes, unless that is shorter. */
+enum { VIR_COOP_ALIGNMENT = 16 };
 
 /* The operands of `coop_load` and `coop_store`. */
 enum { VIR_COOP_BUFFER, VIR_COOP_INDEX, VIR_COOP_STRIDE, VIR_COOP_BY_COLUMNS, VIR_COOP_STORED };

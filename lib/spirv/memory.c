@@ -40,6 +40,7 @@ typedef struct spv_memory {
   store *scratch, *traps;
   spv_id scratch_start;   /* Of this workgroup's part, in bytes. */
   bool lanes_communicate; /* The kernel has a barrier or an atomic. */
+  bool has_matrices;      /* Cooperative ones. */
   bool *orders_bindings;  /* By id: the barrier may follow an access to a binding that is written. */
   vir_map lengths;
 } spv_memory;
@@ -99,11 +100,18 @@ static void place_param(spv_emitter *e, const vir_value *value) {
            (vir_spirv_binding){VIR_SPIRV_PARAMETER, param->binding, (uint32_t)value->imm, r->is_written});
 }
 
+/* A driver aligns a variable only for its elements, and lays the variables out in any order. So one that holds a
+ * cooperative matrix is aligned for that only if every one's size is. */
+static uint32_t padded_size(const spv_emitter *e, const vir_value *shared, const vir_type *element) {
+  uint32_t unit = e->memory->has_matrices ? VIR_COOP_ALIGNMENT : 4;
+  return vir_round_up(VIR_MAX(size_of_shared(shared), 1), VIR_MAX(bytes_in(element), unit));
+}
+
 static void place_shared(spv_emitter *e, const vir_value *shared) {
   root *r = root_of(e, shared);
   if (!r->element)
     return;
-  uint32_t size = vir_round_up(VIR_MAX(size_of_shared(shared), 1), VIR_MAX(bytes_in(r->element), 4));
+  uint32_t size = padded_size(e, shared, r->element);
   uint32_t end = vir_round_up(e->kernel.shared_size, bytes_in(r->element)) + size;
   if (!r->is_mixed && end <= e->m->target->limits[VIR_LIMIT_SHARED]) {
     r->store = add_store(e, (store){shared->name, SpvStorageClassWorkgroup, .size = size});
@@ -133,6 +141,7 @@ static bool can_be_element(const vir_type *type) {
 static void survey(const vir_value *inst, void *data) {
   spv_emitter *e = data;
   e->memory->lanes_communicate |= inst->op == VIR_OP_BARRIER || vir_is_atomic(inst);
+  e->memory->has_matrices |= vir_is_coop_op(inst);
   if (!vir_op_is(inst->op, VIR_ACCESS))
     return;
   const vir_type *element = vir_arg(inst, 0)->type->element;
