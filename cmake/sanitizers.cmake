@@ -17,6 +17,8 @@ if(VIR_SANITIZE_THREADS)
 endif()
 
 if(VIR_FUZZ)
+  # A few lines can grow to the limit on values. At the real one, the sanitizer's records would fill the memory.
+  add_compile_definitions(VIR_VALUE_BITS=17)
   # Tracing comparisons helps a fuzzer to guess what a reader expects. Elsewhere it only costs time.
   add_compile_options(-fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp,stack-depth)
   file(GLOB readers lib/spirv/dis/*.c lib/text/*.c lib/wire/*.c)

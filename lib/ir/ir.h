@@ -11,16 +11,20 @@
 #include "support/table.h"
 #include "vir/model.h"
 
+#ifndef VIR_VALUE_BITS
+#define VIR_VALUE_BITS 21
+#endif
+
 enum {
-  VIR_MAX_SOURCE_DEPTH = 256,      /* Regions inside regions, as a user writes them. */
-  VIR_MAX_DEPTH = 1536,            /* The same after passes, which wrap regions in more, and in a task. */
-  VIR_MAX_SOURCE_VALUES = 1 << 21, /* The weight of a module, as a user writes it. */
-  VIR_MAX_VALUES = 1 << 23,        /* The same after passes. */
-  VIR_MAX_FUNCS = 1 << 17,         /* In a module. */
-  VIR_MAX_PARAMS = 1 << 17,        /* Of a function. */
-  VIR_MAX_WORKGROUP = 1 << 16,     /* Lanes in a workgroup. */
-  VIR_WIDEST_GANG = 64,            /* Lanes that a CPU runs as one vector. */
-  VIR_MAX_SHARED_SIZE = 1 << 26    /* Bytes of shared memory in a kernel. */
+  VIR_MAX_SOURCE_DEPTH = 256,                  /* Regions inside regions, as a user writes them. */
+  VIR_MAX_DEPTH = 1536,                        /* The same after passes, which wrap regions in more, and in a task. */
+  VIR_MAX_SOURCE_VALUES = 1 << VIR_VALUE_BITS, /* The weight of a module, as a user writes it. */
+  VIR_MAX_VALUES = 4 << VIR_VALUE_BITS,        /* The same after passes. */
+  VIR_MAX_FUNCS = 1 << 17,                     /* In a module. */
+  VIR_MAX_PARAMS = 1 << 17,                    /* Of a function. */
+  VIR_MAX_WORKGROUP = 1 << 16,                 /* Lanes in a workgroup. */
+  VIR_WIDEST_GANG = 64,                        /* Lanes that a CPU runs as one vector. */
+  VIR_MAX_SHARED_SIZE = 1 << 26                /* Bytes of shared memory in a kernel. */
 };
 #define VIR_MAX_GRID_LANES (UINT32_C(1) << 31) /* Along one axis. */
 
