@@ -1,8 +1,8 @@
 # RUN: %python %s 0 30
-"""Small expressions that widen, compute and narrow again give the interpreter's bits: expressions.py SEED COUNT [BACKEND]
+"""Short expressions that widen and narrow again give the interpreter's bits: expressions.py SEED COUNT [BACKEND]
 
-A code generator has instructions for many such idioms, and finds them only where each value has a single use. The kernels
-of test/random share their values, and so seldom hold one."""
+A code generator has instructions for many such idioms, and finds them only where each value has a single use. The
+kernels of test/random share their values, and so seldom hold one."""
 
 import platform
 import random
@@ -13,12 +13,11 @@ import vir
 
 LANES, TREES = 64, 12
 TYPES = {f"{kind}{bits}": np.dtype(f"{kind}{bits // 8}") for kind in "iu" for bits in (8, 16, 32, 64)}
-BINARY = ["add", "sub", "mul"] * 4 + "and or xor min max min max add_sat sub_sat mul_high".split()
+BINARY = ["add", "sub", "mul"] * 4 + ["min", "max"] * 2 + ["and", "or", "xor", "add_sat", "sub_sat", "mul_high"]
 BY_COUNT = ["shr"] * 6 + ["shl", "shl", "rotl"]
-UNARY = "abs abs neg not popcount clz ctz bitrev".split()
-EDGES = [
-    sign * (2**bits + step) for bits in (0, 1, 3, 7, 8, 15, 16, 31, 32, 63) for step in (-1, 0) for sign in (1, -1)
-]
+UNARY = ["abs", "abs", "neg", "not", "popcount", "clz", "ctz", "bitrev"]
+POWERS = [2**bits for bits in (0, 1, 3, 7, 8, 15, 16, 31, 32, 63)]
+EDGES = [edge for power in POWERS for edge in (power - 1, 1 - power, power, -power)]
 
 
 class Kernel:
