@@ -62,3 +62,12 @@ SHARES = """kernel @k(%x: in f32[5], %words: out bits32(shared(qfl(qi6, 5), qfl(
 }"""
 x = np.float32([3, 40, 0.25, -1.5, 0])
 check(SHARES, {"x": x}, {"own": x, "other": np.float32([1.25, 2, 1.25, 1.25, 1.25])})
+
+# A sum with a NaN is some NaN, and leaves the member beside it alone.
+NANS = """kernel @k(%words: inout bits32(qfl(qi3, 8), qu21)[2], %sums: out f32[2], %rests: out u32[2]) workgroup(2) {
+  %float = member %words, 1  %rest = member %words, 2  %i = global_id.x
+  %old = atomic.add %float[%i], 1.0
+  %sum = load %float[%i]  %bits = load %rest[%i]  store %sums[%i], %sum  store %rests[%i], %bits
+}"""
+words = np.uint32([0xFF | digits << 8 | 12345 << 11 for digits in (1, 7)])
+check(NANS, {"words": words}, {"sums": np.float32([np.nan] * 2), "rests": np.uint32([12345] * 2)})

@@ -61,7 +61,7 @@ typedef enum discipline {
 typedef enum arrangement { ROWS, COLUMNS, SHIFTED, REVERSED, TRANSPOSED, ARRANGEMENTS } arrangement;
 
 typedef enum storage { PLAIN, CODES, QUANT_ARRAY, BIT_STRUCT, BLOCKS } storage;
-typedef enum encoding { AS_INT, AS_FIXED, AS_FLOAT, AS_SHARER } encoding;
+typedef enum encoding { AS_INT, AS_FIXED, AS_FLOAT, AS_FLOAT_OR_NAN, AS_SHARER } encoding;
 
 /* Of a bit struct, or the element of a quant array. */
 typedef struct member {

@@ -199,9 +199,10 @@ static void write_to(generator *g, const buffer *whole) {
   }
   buffer b = reach(g, whole, chosen);
   value v = pick_like(g, b.element);
+  bool may_store_nan = b.members[0].encoding == AS_FLOAT_OR_NAN; /* Nothing can settle an atomic's sum. */
   if (is_summed)
     line(g, "atomic.%s %s[%s], %s", b.combine, b.name, index.name, storable(g, &b, v).name);
-  else if (g->has_ids && takes_atomics(g, &b) && one_in(g, b.member_count ? 3 : 10))
+  else if (g->has_ids && takes_atomics(g, &b) && one_in(g, b.member_count ? 3 : 10) && !may_store_nan)
     offer(g, private_atomic(g, &b, index, storable(g, &b, v)));
   else
     store(g, &b, index, one_in(g, 3) ? binary(g, "add", load(g, &b, index), v) : v);

@@ -27,12 +27,13 @@ static uint32_t quant_floats(generator *g, buffer *b, uint32_t room, uint32_t *i
   bool shares = room >= 16 && one_in(g, 2);
   uint32_t exponent = 1 + below(g, room >= 16 ? 8 - shares : 4); /* With 8 bits, sharers could be infinite. */
   uint32_t most_digits = (room - exponent - 1) / (1 + shares);
+  encoding alone = exponent == 8 ? AS_FLOAT_OR_NAN : AS_FLOAT;
   uint32_t used = exponent;
   fputs(shares ? "shared(" : "", g->out);
   for (uint32_t i = 0; i <= shares; i++) {
     uint32_t digits = 2 + below(g, (most_digits < 23 ? most_digits : 23) - 1);
     fprintf(g->out, "%sqfl(q%c%u, %u)", i ? ", " : "", "iu"[below(g, 2)], digits, exponent);
-    b->members[b->member_count++] = (member){++*index, F32, shares ? AS_SHARER : AS_FLOAT};
+    b->members[b->member_count++] = (member){++*index, F32, shares ? AS_SHARER : alone};
     used += digits;
   }
   fputs(shares ? ")" : "", g->out);
