@@ -4,7 +4,7 @@
 #include "passes/idioms.h"
 #include "passes/pass.h"
 
-/* A choice between the product and a literal would not do: the driver moves the shift that follows into both sides. */
+/* Not a choice between the product and a literal, into both sides of which a driver could move the shift. */
 static vir_value *hide(vir_builder *b, const vir_value *inst) {
   if (!vir_is_wide_product(inst))
     return NULL;
